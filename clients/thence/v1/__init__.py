@@ -1,0 +1,1 @@
+"""Stubs generated from protos/thence/v1 by scripts/generate.py."""

@@ -1,0 +1,76 @@
+"""What a write asks for (edits), and what it comes to (a change to the stored sources)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from thence.errors import Diagnostic
+from thence.terms import Term
+from thence_kb.sources import Source
+
+
+@dataclass(frozen=True, slots=True)
+class PutSource:
+    """Add a source, or replace the one of the same name."""
+
+    source: Source
+
+
+@dataclass(frozen=True, slots=True)
+class RemoveSource:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Tell:
+    """Add clauses: those in `text`, with its variables bound by `bind`, then `clauses`."""
+
+    text: str = ""
+    bind: Mapping[str, Term] = field(default_factory=dict)
+    clauses: tuple[Term, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Retract:
+    """Remove every clause that matches, whether it was told or came from a source."""
+
+    pattern: str
+    bind: Mapping[str, Term] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """Run a goal once and keep what it asserts and retracts."""
+
+    goal: str
+    bind: Mapping[str, Term] = field(default_factory=dict)
+
+
+Edit: TypeAlias = PutSource | RemoveSource | Tell | Retract | Run
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """The step from one revision to a later one.
+
+    A knowledge base is stored as an ordered mapping of sources. The removals happen first. Then a source
+    that is put replaces its namesake in place, or else goes last. Names that hold a "/" are the Prolog
+    program's own records, such as the clauses told to it.
+    """
+
+    removed: tuple[str, ...] = ()
+    put: tuple[Source, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    """The outcome of a write."""
+
+    change: Change = field(default_factory=Change)
+    warnings: tuple[Diagnostic, ...] = ()
+    told: int = 0
+    retracted: int = 0
+
+
+def is_record(name: str) -> bool:
+    return "/" in name

@@ -1,0 +1,1 @@
+"""Bayesian and decision networks as data, and their file formats."""

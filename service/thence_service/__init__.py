@@ -1,0 +1,1 @@
+"""The gRPC service: its front, store and workers."""
