@@ -1,0 +1,248 @@
+"""The Bayesian Interchange Format, as bnlearn, pyAgrum, pgmpy and JavaBayes write it.
+
+Rows are labelled by their parents' states. In a `table` the node's own state varies slowest.
+A block in the plainest form is read whole; any other, and any with a fault, is read token by token.
+"""
+
+import math
+import re
+from dataclasses import dataclass, field
+from itertools import product
+
+import numpy as np
+
+from thence.errors import Position, Reason, error, unknown
+from thence_kb.networks.build import build_model
+from thence_kb.networks.model import Floats, Model, Node
+from thence_kb.networks.scanner import C_COMMENT, STRING, Scanner, token_pattern, unquoted
+from thence_kb.networks.tables import blank_table, numbers, state_index
+from thence_kb.sources import Source
+
+_WORD = r'(?:[^\s,;|(){}\[\]"/]++|/(?![/*]))++'
+_TOKEN = token_pattern(rf",|{C_COMMENT}", f"{STRING}|{_WORD}")
+_PROPERTY = re.compile(rf'(?:{STRING}|[^;"])*+;', re.DOTALL)
+_LIST = r'((?:[^;|(){}\[\]"/]++|/(?![/*]))*+)'
+_PLAIN_VARIABLE = re.compile(
+    rf"\s*+variable\s++({_WORD})\s*+{{\s*+type\s++discrete\s*+\[\s*+(\d{{1,9}})\s*+\]\s*+{{{_LIST}}}\s*+;\s*+}}"
+)
+_PLAIN_TABLE = re.compile(rf"\s*+probability\s*+\(\s*+({_WORD})\s*+(?:\|{_LIST})?\)\s*+{{([^}}]*+)}}")
+_PUNCTUATION = frozenset(';|(){}[]"')
+
+
+@dataclass(slots=True)
+class _Entries:
+    """A probability block, before its labels are looked up."""
+
+    parents: tuple[str, ...]
+    position: Position
+    table: Floats | None = None
+    default: Floats | None = None
+    rows: list[tuple[list[str], Floats, Position]] = field(default_factory=list)
+
+
+def read(source: Source) -> Model:
+    return _Reader(source).model()
+
+
+class _Reader:
+    def __init__(self, source: Source) -> None:
+        self.name = source.stem
+        self.scanner = Scanner(source.text(), source.name, _TOKEN)
+        self.states: dict[str, tuple[str, ...]] = {}
+        self.declared_at: dict[str, int] = {}
+        self.nodes: dict[str, Node] = {}
+        self.pending: dict[str, _Entries] = {}
+
+    def model(self) -> Model:
+        while self.scanner.token:
+            self.plain_blocks()
+            if self.scanner.token:
+                self.block()
+        for name, entries in self.pending.items():
+            self.nodes[name] = self.resolved(name, entries)
+        nodes = [self.nodes.get(name) or self.variable(name) for name in self.states]
+        return build_model(self.name, nodes)
+
+    def variable(self, name: str, position: Position | None = None) -> Node:
+        if name not in self.states:
+            raise unknown(Reason.INVALID_MODEL, "variable", name, self.states, position)
+        return Node(name, self.states[name], position=self.scanner.position(self.declared_at[name]))
+
+    def plain_blocks(self) -> None:
+        text, offset = self.scanner.text, self.scanner.start
+        while match := _PLAIN_VARIABLE.match(text, offset):
+            self.declare(match[1], _words(match[3]), int(match[2]), match.start(1))
+            offset = match.end()
+        while (match := _PLAIN_TABLE.match(text, offset)) and self.plain_table(match):
+            offset = match.end()
+        self.scanner.jump(offset)
+
+    def plain_table(self, match: re.Match[str]) -> bool:
+        name, parents = match[1], _words(match[2] or "")
+        if name in self.nodes or name in self.pending:
+            return False
+        try:
+            states = self.states[name]
+            table = _plain_rows(match[3], [self.states[parent] for parent in parents], len(states))
+        except (KeyError, ValueError):
+            return False
+        position = self.scanner.position(match.start(1))
+        self.nodes[name] = Node(name, states, parents, table, position=position)
+        return True
+
+    def declare(self, name: str, states: tuple[str, ...], count: int, offset: int) -> None:
+        if name in self.states or count != len(states):
+            fault = (
+                "is defined twice" if name in self.states else f"lists {len(states)} of its {count} states"
+            )
+            raise error(Reason.INVALID_MODEL, f"{name} {fault}", self.scanner.position(offset), node=name)
+        self.states[name] = states
+        self.declared_at[name] = offset
+
+    def block(self) -> None:
+        scanner = self.scanner
+        if scanner.accept("network"):
+            self.names_until("{")
+            while not scanner.accept("}"):
+                self.property("'property' or '}'")
+        elif scanner.accept("variable"):
+            self.variable_block()
+        elif scanner.accept("probability"):
+            self.probability_block()
+        elif not scanner.accept(";"):
+            raise scanner.unexpected("'network', 'variable' or 'probability'")
+
+    def property(self, wanted: str) -> str:
+        scanner = self.scanner
+        if scanner.token.lower() != "property":
+            raise scanner.unexpected(wanted)
+        if not (match := _PROPERTY.match(scanner.text, scanner.end)):
+            raise error(Reason.SYNTAX_ERROR, "this property has no closing ';'", scanner.position())
+        scanner.jump(match.end())
+        return match[0][:-1].strip()
+
+    def word(self, wanted: str = "a name") -> str:
+        if not self.scanner.token or self.scanner.token in _PUNCTUATION:
+            raise self.scanner.unexpected(wanted)
+        return unquoted(self.scanner.take())
+
+    def names_until(self, closer: str, what: str = "a name") -> list[str]:
+        names = []
+        while not self.scanner.accept(closer):
+            names.append(self.word(f"{what} or {closer!r}"))
+        return names
+
+    def variable_block(self) -> None:
+        scanner = self.scanner
+        offset, name = scanner.start, self.word()
+        states: list[str] = []
+        count = 0
+        scanner.expect("{")
+        while not scanner.accept("}"):
+            if scanner.accept("type"):
+                count = self.state_count(name)
+                scanner.expect("{")
+                states = self.names_until("}")
+                scanner.accept(";")
+            else:
+                self.property("'type', 'property' or '}'")
+        self.declare(name, tuple(states), count, offset)
+
+    def state_count(self, name: str) -> int:
+        scanner = self.scanner
+        if scanner.token.lower() == "continuous":
+            raise error(
+                Reason.UNSUPPORTED, f"{name} is continuous, not discrete", scanner.position(), node=name
+            )
+        scanner.expect("discrete")
+        scanner.expect("[")
+        if not re.fullmatch("[0-9]{1,9}", scanner.token):
+            raise scanner.unexpected("the number of states")
+        count = int(scanner.take())
+        scanner.expect("]")
+        return count
+
+    def probability_block(self) -> None:
+        scanner = self.scanner
+        position = scanner.position()
+        scanner.expect("(")
+        name = self.word()
+        if name in self.nodes or name in self.pending:
+            raise error(Reason.INVALID_MODEL, f"{name} has two probability blocks", position, node=name)
+        scanner.accept("|")
+        entries = self.pending[name] = _Entries(tuple(self.names_until(")")), position)
+        scanner.expect("{")
+        while not scanner.accept("}"):
+            position = scanner.position()
+            if scanner.accept("("):
+                entries.rows.append((self.names_until(")"), self.values(name), position))
+            elif scanner.accept("table"):
+                entries.table = self.values(name)
+            elif scanner.accept("default"):
+                entries.default = self.values(name)
+            else:
+                self.property("a row, 'table', 'default' or '}'")
+
+    def values(self, name: str) -> Floats:
+        position = self.scanner.position()
+        return numbers(self.names_until(";", "a number"), name, position)
+
+    def resolved(self, name: str, entries: _Entries) -> Node:
+        states = self.variable(name, entries.position).states
+        parents = [self.variable(parent, entries.position) for parent in entries.parents]
+        table = blank_table(name, [*(len(parent.states) for parent in parents), len(states)])
+        if entries.default is not None:
+            table[:] = _sized(entries.default, len(states), f"the default row of {name}", entries.position)
+        if entries.table is not None:
+            flat = _sized(entries.table, table.size, f"the table for {name}", entries.position)
+            table[:] = flat.reshape(table.shape[::-1]).T
+        seen = set()
+        for labels, values, position in entries.rows:
+            what = f"the row ({', '.join(labels)}) of {name}"
+            if len(labels) != len(parents):
+                raise error(Reason.INVALID_MODEL, f"{what} needs {len(parents)} labels", position)
+            row = 0
+            for parent, label in zip(parents, labels, strict=True):
+                row = row * len(parent.states) + state_index(parent, label, position)
+            if row in seen:
+                raise error(Reason.INVALID_MODEL, f"{what} is given twice", position)
+            seen.add(row)
+            table[row] = _sized(values, len(states), what, position)
+        return Node(name, states, entries.parents, table, position=entries.position)
+
+
+def _sized(values: Floats, size: int, what: str, position: Position) -> Floats:
+    if values.size != size:
+        raise error(Reason.INVALID_MODEL, f"{what} has {values.size} numbers and needs {size}", position)
+    return values
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.replace(",", " ").split())
+
+
+def _plain_rows(body: str, parents: list[tuple[str, ...]], width: int) -> Floats:
+    """A block that holds every row once, in either counting order, and nothing else. Or ValueError."""
+    if not parents:
+        keyword, *words, end = body.replace(",", " ").replace(";", " ;").split()
+        if keyword not in ("table", "default") or end != ";" or len(words) != width:
+            raise ValueError
+        return np.array(words, dtype=np.float64)
+    shape = [len(states) for states in parents]
+    count = math.prod(shape)
+    words = body.replace(",", " ").replace(";", " ; ").replace("(", " ( ").replace(")", " ) ").split()
+    stride = len(parents) + width + 3
+    if len(words) != count * stride:
+        raise ValueError
+    marks = words[::stride], words[len(parents) + 1 :: stride], words[stride - 1 :: stride]
+    if marks != (["("] * count, [")"] * count, [";"] * count):
+        raise ValueError
+    labels = [tuple(words[column::stride]) for column in range(1, len(parents) + 1)]
+    columns = np.array(
+        [words[column::stride] for column in range(stride - 1 - width, stride - 1)], np.float64
+    )
+    if labels[::-1] == list(zip(*product(*parents[::-1]), strict=True)):
+        return columns.reshape(width, *shape[::-1]).T
+    if labels == list(zip(*product(*parents), strict=True)):
+        return columns.T
+    raise ValueError

@@ -1,0 +1,55 @@
+"""The order of a network's nodes, and of its decisions."""
+
+from collections.abc import Mapping, Sequence
+
+from thence.errors import Reason, error, unknown
+from thence_kb.networks.model import Node, Role
+
+
+def parents_first(nodes: Mapping[str, Node]) -> tuple[str, ...]:
+    """A topological order that departs from the author's only where it must. Refuses a cycle."""
+    placed: dict[str, None] = {}
+    for name, node in nodes.items():
+        # The path of a depth-first search, each name with the parents still to visit.
+        path = {name: iter(node.parents)}
+        while path:
+            child = next(reversed(path))
+            for parent in path[child]:
+                if parent in path:
+                    names = list(path)
+                    cycle = " → ".join([parent, *reversed(names[names.index(parent) :])])
+                    message = f"the arcs form a cycle: {cycle}"
+                    raise error(Reason.INVALID_MODEL, message, nodes[child].position, node=child)
+                if parent not in placed:
+                    path[parent] = iter(nodes[parent].parents)
+                    break
+            else:
+                placed[child] = None
+                path.popitem()
+    return tuple(placed)
+
+
+def check_decision_order(order: Sequence[str], nodes: Mapping[str, Node]) -> None:
+    """A stated order names each decision once, and never before one that leads to it."""
+    if not order:
+        return
+    decisions = {name: node for name, node in nodes.items() if node.role is Role.DECISION}
+    for name in order:
+        if name not in decisions:
+            raise unknown(Reason.INVALID_MODEL, "decision", name, decisions)
+    if sorted(order) != sorted(decisions):
+        message = f"the decision order must name each decision once: {', '.join(decisions)}"
+        raise error(Reason.INVALID_MODEL, message)
+    earlier: set[str] = set()
+    for name in order:
+        earlier.add(name)
+        pending = [name]
+        while pending:
+            for parent in nodes[pending.pop()].parents:
+                if parent in earlier:
+                    continue
+                if parent in decisions:
+                    message = f"the decision order puts {name} before {parent}, which leads to it"
+                    raise error(Reason.INVALID_MODEL, message, nodes[name].position, node=name)
+                earlier.add(parent)
+                pending.append(parent)

@@ -1,0 +1,78 @@
+"""Making and taking apart a node's table."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from thence.errors import Position, Reason, error, unknown
+from thence_kb import budget
+from thence_kb.networks.model import Floats, Node, NoisyMax
+
+
+def numbers(words: Sequence[str], name: str, position: Position | None) -> Floats:
+    """The numbers in the table of the node `name`."""
+    try:
+        return np.array(words, dtype=np.float64)
+    except ValueError as fault:
+        word = str(fault).partition(": ")[2][:40]
+        message = f"expected a number for {name} but found {word}"
+        raise error(Reason.SYNTAX_ERROR, message, position, node=name) from None
+
+
+def blank_table(name: str, shape: Sequence[int]) -> Floats:
+    """A table with every row missing, as rows by entries."""
+    size = math.prod(shape)
+    # The checks that follow make a few copies.
+    budget.reserve(min(size, 1 << 200) * 32, f"the table of {name}", "give it fewer parents or make it noisy")
+    return np.full((size // shape[-1] if size else 0, shape[-1]), np.nan)
+
+
+def state_index(node: Node, state: str, position: Position | None) -> int:
+    if state not in node.states:
+        raise unknown(Reason.INVALID_MODEL, f"state of {node.name}", state, node.states, position)
+    return node.states.index(state)
+
+
+def parent_nodes(node: Node, nodes: Mapping[str, Node]) -> list[Node]:
+    for parent in node.parents:
+        if parent not in nodes:
+            raise unknown(Reason.INVALID_MODEL, f"parent of {node.name}", parent, nodes, node.position)
+    return [nodes[parent] for parent in node.parents]
+
+
+def certain_rows(node: Node, outcomes: Sequence[str]) -> Floats:
+    """The table of a deterministic node, from its state in each row."""
+    indices = {state: state_index(node, state, node.position) for state in dict.fromkeys(outcomes)}
+    table = blank_table(node.name, (len(outcomes), len(node.states)))
+    table.fill(0)
+    table[np.arange(len(outcomes)), [indices[state] for state in outcomes]] = 1
+    return table
+
+
+def certain_outcomes(node: Node) -> list[str] | None:
+    """A deterministic node's state in each row, or None if it is not deterministic."""
+    if not isinstance(node.table, np.ndarray) or not node.parents or not node.states:
+        return None
+    rows = node.table.reshape(-1, len(node.states))
+    if np.count_nonzero(rows) != len(rows) or not (rows.max(axis=1) == 1).all():
+        return None
+    return [node.states[index] for index in rows.argmax(axis=1)]
+
+
+def full_table(node: Node) -> Floats:
+    """A chance or utility node's table, with a noisy one multiplied out if memory allows."""
+    if not isinstance(node.table, NoisyMax):
+        assert node.table is not None
+        return node.table
+    size = math.prod(len(effect) for effect in node.table.effects) * len(node.states)
+    budget.reserve(min(size, 1 << 200) * 64, f"the full table of {node.name}", "YAML and XDSL keep it noisy")
+    # The outcome is no stronger than a state exactly when every cause is no stronger.
+    at_most = _tails(node.table.leak)
+    for effect in node.table.effects:
+        at_most = at_most[..., np.newaxis, :] * _tails(effect)
+    return np.maximum(-np.diff(at_most, axis=-1, append=0), 0.0) + 0.0
+
+
+def _tails(rows: Floats) -> Floats:
+    return np.cumsum(rows[..., ::-1], axis=-1)[..., ::-1]
