@@ -107,12 +107,19 @@ def gzip_errors(name: str) -> Iterator[None]:
 
 def decode(content: bytes, name: str) -> str:
     """Text from UTF-8, UTF-16 or Windows-1252 bytes, with "\\n" line ends."""
+    return io.StringIO(content.decode(encoding_of(content, name)).removeprefix("\ufeff"), newline=None).read()
+
+
+def encoding_of(content: bytes, name: str) -> str:
+    if content.isascii():
+        return "utf_8"
     import charset_normalizer
 
     # Prolog and logic look like noise to the library's judge of prose, so only decodability counts.
+    encodings = ["utf_8", "utf_16", "cp1252"]
     matches = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
+        content, cp_isolation=encodings, threshold=100, preemptive_behaviour=False
     )
-    if (match := matches.best()) is None:
+    if not matches:
         raise error(Reason.SYNTAX_ERROR, "not text in UTF-8, UTF-16 or Windows-1252", Position(name))
-    return io.StringIO(str(match), newline=None).read()
+    return min((match.encoding for match in matches), key=encodings.index)

@@ -1,0 +1,136 @@
+"""CSV and TSV. Arrow parses each block into dictionary codes, so only distinct labels reach Python."""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow
+from numpy.typing import NDArray
+from pyarrow import csv
+
+from thence.errors import Position, Reason, error
+from thence_kb.tables.layout import find_layout
+from thence_kb.tables.table import Batch, Column, ColumnType, Table, recoded
+from thence_kb.tables.text import whole_lines, whole_rows
+
+_CODED = pyarrow.dictionary(pyarrow.int32(), pyarrow.binary())
+
+
+class DelimitedTable(Table):
+    def __init__(self, name: str, chunks: Callable[[], Iterator[bytes]]) -> None:
+        self._chunks = chunks
+        self._layout = layout = find_layout(name, next(whole_lines(name, chunks()), b""))
+        self._named = [index for index, column in enumerate(layout.names) if column]
+        super().__init__(name, [layout.names[at] for at in self._named], Position(name, layout.header_line))
+        self._padding = b' \t"' + layout.separator.encode()
+        self._keys = [str(index) for index in range(len(layout.names))]
+        self._convert = csv.ConvertOptions(column_types=dict.fromkeys(self._keys, _CODED))
+
+    def _batches(self, chosen: Sequence[int], keep_blank: bool) -> Iterator[Batch]:
+        layout = self._layout
+        blocks = whole_lines(self.name, self._chunks())
+        waiting = np.empty(0, np.int64)  # blank rows that may turn out to be the file's last
+        for line, text in whole_rows(self.name, blocks, layout.separator, layout.lines_above):
+            batch = self._parse(text, line)
+            self._check_unnamed(batch)
+            blank = _blank_rows(batch)
+            batch = Batch(self.name, tuple(batch.columns[self._named[at]] for at in chosen), batch.lines)
+            kept = ~blank
+            if keep_blank and kept.any() and len(waiting):
+                yield _blank_batch(batch, waiting)
+                waiting = waiting[:0]
+            if keep_blank and blank.any():
+                written = np.array([bool(row.strip(b" ")) for row in text.split(b"\n")])[batch.lines - line]
+                above_last = np.logical_or.accumulate(kept[::-1])[::-1]
+                waiting = np.concatenate([waiting, batch.lines[written & ~above_last]])
+                kept = written & above_last
+            yield batch if kept.all() else _select(batch, kept)
+
+    def _parse(self, text: bytes, line: int) -> Batch:
+        """Every column of a block of whole rows, which starts on `line`."""
+        misfits: list[Any] = []
+
+        def note(row: Any) -> str:
+            misfits.append(row)
+            return "skip"
+
+        parsed = csv.read_csv(
+            pyarrow.BufferReader(text),
+            csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=self._keys),
+            csv.ParseOptions(
+                delimiter=self._layout.separator, ignore_empty_lines=False, invalid_row_handler=note
+            ),
+            self._convert,
+        )
+        heights = np.ones(parsed.num_rows, np.int64)
+        names = self._layout.names
+        columns = tuple(self._column(name, cells, heights) for name, cells in zip(names, parsed, strict=True))
+        if misfits:
+            return Batch(self.name, columns, self._lines_around(misfits, heights, line))
+        return Batch(self.name, columns, line + np.cumsum(heights) - heights)
+
+    def _column(self, name: str, cells: Any, heights: NDArray[np.int64]) -> Column:
+        """Adds to `heights` the line ends inside the cells."""
+        if not len(cells):
+            return Column(name, [], np.empty(0, np.int32), ColumnType.UNTYPED, self._layout.style)
+        coded = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+        labels = coded.dictionary.view(pyarrow.string()).to_pylist()
+        codes = np.frombuffer(coded.indices.buffers()[1], np.int32, len(coded))
+        joined = "".join(labels)
+        if "\n" in joined:
+            heights += np.array([label.count("\n") for label in labels])[codes]
+        if not (joined.isascii() and joined.isprintable()) or " " in joined:
+            labels = list(map(_tidy, labels))
+        return Column(name, *recoded(labels, codes), ColumnType.UNTYPED, self._layout.style)
+
+    def _lines_around(self, misfits: list[Any], heights: NDArray[np.int64], line: int) -> NDArray[np.int64]:
+        """The rows' lines, given the rows of another width between them, which must be blank."""
+        fits = np.ones(len(heights) + len(misfits), bool)
+        fits[[row.number - 1 for row in misfits]] = False
+        all_heights = np.ones(len(fits), np.int64)
+        all_heights[fits] = heights
+        lines = line + np.cumsum(all_heights) - all_heights
+        for row in misfits:
+            if row.text.encode().strip(self._padding):
+                message = (
+                    f"this row has {row.actual_columns} cell{'s' * (row.actual_columns != 1)} and the header "
+                    f"on line {self.header.line} has {row.expected_columns}, split at "
+                    f"{self._layout.separator!r}: {row.text[:60]!r}"
+                )
+                raise error(Reason.INVALID_TABLE, message, Position(self.name, int(lines[row.number - 1])))
+        return lines[fits]
+
+    def _check_unnamed(self, batch: Batch) -> None:
+        for index, column in enumerate(batch.columns):
+            if column.labels and not column.name:
+                message = f"column {index + 1} holds {column.labels[0]!r} but the header gives it no name"
+                raise error(Reason.INVALID_TABLE, message, batch.position(int(np.argmax(column.codes >= 0))))
+
+
+def _tidy(label: str) -> str:
+    text = label.strip().rstrip("\0")
+    if (
+        label[:1] == " " and len(text) > 1 and text[0] == text[-1] == '"'
+    ):  # Arrow sees no quotes after a space
+        text = text[1:-1].replace('""', '"').strip()
+    return unicodedata.normalize("NFC", text)
+
+
+def _blank_rows(batch: Batch) -> NDArray[np.bool_]:
+    blank = np.ones(len(batch), bool)
+    for column in batch.columns:
+        blank &= column.codes < 0
+        if not blank.any():
+            break
+    return blank
+
+
+def _select(batch: Batch, rows: NDArray[np.bool_]) -> Batch:
+    columns = (Column(c.name, c.labels, c.codes[rows], c.type, c.style) for c in batch.columns)
+    return Batch(batch.file, tuple(columns), batch.lines[rows])
+
+
+def _blank_batch(like: Batch, lines: NDArray[np.int64]) -> Batch:
+    codes = np.full(len(lines), -1, np.int32)
+    return Batch(like.file, tuple(Column(c.name, [], codes, c.type, c.style) for c in like.columns), lines)

@@ -1,0 +1,70 @@
+"""Parquet, which is also how the client sends a data frame."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow
+from pyarrow import parquet, types
+
+from thence.errors import Position, Reason, error
+from thence_kb import budget
+from thence_kb.tables.labels import NumberStyle
+from thence_kb.tables.table import Batch, Column, ColumnType, Table, recoded
+
+_BATCH_CELLS = 1 << 21
+
+
+class ParquetTable(Table):
+    def __init__(self, name: str, file: BinaryIO) -> None:
+        with _arrow_errors(name):
+            self._file = parquet.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
+            names = self._file.schema_arrow.names
+        # pandas saves an unnamed index as a column.
+        super().__init__(
+            name, [each for each in names if not each.startswith("__index_level_")], Position(name)
+        )
+        if not self.columns:
+            raise error(Reason.INVALID_TABLE, "the table has no columns", Position(name))
+
+    def _batches(self, chosen: Sequence[int], keep_blank: bool) -> Iterator[Batch]:
+        names = [self.columns[index] for index in chosen]
+        size = min(1 << 16, _BATCH_CELLS // max(1, len(names)))
+        row = 1
+        with _arrow_errors(self.name):
+            for rows in self._file.iter_batches(size, columns=list(dict.fromkeys(names)), use_threads=False):
+                budget.check()
+                columns = tuple(self._column(name, rows.column(name)) for name in names)
+                yield Batch(self.name, columns, np.arange(row, row + rows.num_rows))
+                row += rows.num_rows
+
+    def _column(self, name: str, cells: Any) -> Column:
+        if types.is_dictionary(cells.type):
+            cells = cells.dictionary_decode()
+        if types.is_nested(cells.type):
+            message = f"column {name!r} holds {cells.type}; a cell must be a single value"
+            raise error(Reason.INVALID_TABLE, message, Position(self.name))
+        kind = _type_of(cells.type)
+        coded = (cells.cast(pyarrow.string()) if types.is_null(cells.type) else cells).dictionary_encode()
+        labels = coded.dictionary.cast(pyarrow.large_string()).to_pylist()
+        if kind is ColumnType.FLOAT:
+            labels = ["" if label == "nan" else label for label in labels]
+        codes = np.asarray(coded.indices.fill_null(-1))
+        return Column(name, *recoded(labels, codes), kind, NumberStyle(self.name))
+
+
+def _type_of(arrow_type: Any) -> ColumnType:
+    if types.is_integer(arrow_type):
+        return ColumnType.INTEGER
+    if types.is_floating(arrow_type) or types.is_decimal(arrow_type):
+        return ColumnType.FLOAT
+    return ColumnType.BOOLEAN if types.is_boolean(arrow_type) else ColumnType.TEXT
+
+
+@contextmanager
+def _arrow_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pyarrow.ArrowException, OSError, UnicodeError) as fault:
+        raise error(Reason.INVALID_TABLE, f"not a readable Parquet file ({fault})", Position(name)) from None

@@ -1,0 +1,111 @@
+"""A table is a header and batches of rows. A batch holds each column as distinct labels and codes."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thence.errors import Position, Reason, error, unknown
+from thence_kb.tables.labels import NumberStyle, match_labels
+
+MAX_COLUMNS = 20_000
+# The name given to a first column that has none, which is how pandas and R save their row labels.
+ROW_LABELS = "(row)"
+
+
+class ColumnType(Enum):
+    """What the file says that a column holds. CSV and TSV do not say."""
+
+    UNTYPED = "untyped"
+    TEXT = "text"
+    INTEGER = "integer"
+    FLOAT = "float"
+    BOOLEAN = "boolean"  # the labels are "true" and "false"
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """One column of one batch. Cell i is `labels[codes[i]]`, or blank if its code is -1.
+
+    The labels are distinct, and each batch has its own.
+    """
+
+    name: str
+    labels: list[str]
+    codes: NDArray[np.int32]
+    type: ColumnType
+    style: NumberStyle
+
+    def plain_numbers(self) -> list[str | None]:
+        """For each label, its number as Python spells it ("1.234,5" gives "1234.5"), or None."""
+        return [self.style.plain(label, self.name) for label in self.labels]
+
+    def numbers(self) -> NDArray[np.float64]:
+        """For each label, its number, or NaN if it is not one."""
+        return self.style.numbers(self.labels, self.name)
+
+    def cells(self) -> list[str | None]:
+        cells: list[str | None] = np.array([*self.labels, None], dtype=object)[self.codes].tolist()
+        return cells
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Consecutive rows. `lines` has the line on which each starts or, for Parquet, its number from 1."""
+
+    file: str
+    columns: tuple[Column, ...]
+    lines: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def position(self, row: int) -> Position:
+        return Position(self.file, int(self.lines[row]))
+
+
+class Table(ABC):
+    """A table whose rows can be read any number of times, in bounded memory."""
+
+    def __init__(self, name: str, columns: Sequence[str], header: Position) -> None:
+        if repeated := [column for column, count in Counter(columns).items() if count > 1]:
+            message = f"two columns are named {repeated[0]!r}; the first row must give each its own name"
+            raise error(Reason.INVALID_TABLE, message, header)
+        if len(columns) > MAX_COLUMNS:
+            raise error(Reason.TOO_LARGE, f"a table may have at most {MAX_COLUMNS} columns", header)
+        self.name = name
+        self.columns = tuple(columns)
+        self.header = header
+
+    def index(self, column: str) -> int:
+        """Where a column is. Its name may be in another letter case."""
+        (index,) = match_labels([column], self.columns)
+        if index < 0:
+            raise unknown(Reason.UNKNOWN_COLUMN, "column", column, self.columns, self.header)
+        return index
+
+    def batches(self, columns: Sequence[int] | None = None, *, keep_blank: bool = False) -> Iterator[Batch]:
+        """The rows from the first, with all of the columns or the chosen ones. No batch is empty.
+
+        In CSV and TSV, empty lines are left out. So are rows of bare separators, unless `keep_blank` asks
+        for those above the last filled row, to keep one answer for each row in step with the file.
+        """
+        chosen = range(len(self.columns)) if columns is None else columns
+        return (batch for batch in self._batches(chosen, keep_blank) if len(batch))
+
+    @abstractmethod
+    def _batches(self, chosen: Sequence[int], keep_blank: bool) -> Iterator[Batch]: ...
+
+
+def recoded(labels: list[str], codes: NDArray[np.int32]) -> tuple[list[str], NDArray[np.int32]]:
+    """Merge equal labels, and give the empty one the code -1."""
+    distinct = dict.fromkeys(labels, 0)
+    if len(distinct) == len(labels) and "" not in distinct:
+        return labels, codes
+    distinct.pop("", None)
+    index = {label: code for code, label in enumerate(distinct)}
+    return list(index), np.array([*(index.get(label, -1) for label in labels), -1], np.int32).take(codes)

@@ -1,0 +1,99 @@
+"""Turns a file's chunks into blocks of UTF-8 that can each be parsed alone."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+
+from thence.errors import Position, Reason, error
+from thence_kb.sources import encoding_of
+
+MAX_ROW_BYTES = 16 << 20
+_NON_ASCII = bytes(range(128, 256))
+
+
+def whole_lines(name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Blocks of lines in UTF-8, each line ended by "\\n"."""
+    rest = b""
+    for chunk in _in_utf8(name, chunks):
+        text = rest + chunk
+        # A last "\r" may be half of a line end.
+        end = max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
+        rest = text[end:]
+        if len(rest) > MAX_ROW_BYTES:
+            raise _too_long(Position(name))
+        if end:
+            yield _with_newlines(text[:end])
+    if rest:
+        yield _with_newlines(rest + b"\n")
+
+
+def whole_rows(name: str, blocks: Iterable[bytes], separator: str, skip: int) -> Iterator[tuple[int, bytes]]:
+    """Blocks that do not end inside quotes, each with its first line's number, after `skip` lines."""
+    line, rest = skip + 1, b""
+    for block in blocks:
+        if skip:
+            *above, block = block.split(b"\n", skip)
+            skip -= len(above)
+        text = rest + block
+        end = _end_of_rows(text, separator.encode())
+        rest = text[end:]
+        if end:
+            yield line, text[:end]
+            line += text.count(b"\n", 0, end)
+        if len(rest) > MAX_ROW_BYTES:
+            raise _too_long(Position(name, line))
+    if rest:
+        raise error(
+            Reason.INVALID_TABLE, "a quotation mark in this row is never closed", Position(name, line)
+        )
+
+
+def _end_of_rows(text: bytes, separator: bytes) -> int:
+    # A lone quote after other text either closes a cell or is part of an unquoted one.
+    last = text.rfind(b'"')
+    if last < 0 or (last and text[last - 1] not in b'"\n' + separator):
+        return len(text)
+    inside = b"[^\\n" + re.escape(separator) + b"]"
+    rows = re.match(rb'(?:(?:[^"\n]++|(?<=' + inside + rb')"|"(?:[^"]++|"")*+")*+\n)*+', text)
+    return rows.end() if rows else 0
+
+
+def _in_utf8(name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The encoding is settled by the first chunk that is not ASCII."""
+    decoder = None
+    try:
+        for index, chunk in enumerate(chunks):
+            if index == 0 and chunk.startswith(
+                (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x1f\x8b")
+            ):
+                message = "this is a workbook, an archive or Parquet; save it as CSV or correct its extension"
+                raise error(Reason.INVALID_TABLE, message, Position(name))
+            if decoder is None and not chunk.isascii():
+                decoder = codecs.getincrementaldecoder(_encoding(name, chunk))()
+            text = decoder.decode(chunk).encode() if decoder else chunk
+            if index == 0 and b"\0" in text[:2]:
+                raise error(
+                    Reason.SYNTAX_ERROR, "not text, or UTF-16 with no byte order mark", Position(name)
+                )
+            yield text.removeprefix(codecs.BOM_UTF8) if index == 0 else text
+        if decoder:
+            decoder.decode(b"", final=True)
+    except UnicodeError:
+        message = "the text changes its encoding part of the way through; save it as UTF-8"
+        raise error(Reason.SYNTAX_ERROR, message, Position(name)) from None
+
+
+def _encoding(name: str, chunk: bytes) -> str:
+    if chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16"
+    whole_characters = chunk.rstrip(_NON_ASCII)
+    return encoding_of(chunk if whole_characters.isascii() else whole_characters, name)
+
+
+def _with_newlines(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
+def _too_long(position: Position) -> Exception:
+    message = f"a row may hold at most {MAX_ROW_BYTES >> 20} MiB; is a quotation mark left open?"
+    return error(Reason.TOO_LARGE, message, position)
