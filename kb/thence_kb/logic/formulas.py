@@ -1,0 +1,118 @@
+"""First-order formulas, and the sentences that a source is made of.
+
+Within a sentence each quantifier binds a variable of its own, so no substitution can capture one.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum
+
+from thence.errors import Position
+from thence_kb.logic.terms import App, variables_of
+
+
+class Op(IntEnum):
+    ATOM = 0
+    NOT = 1
+    AND = 2
+    OR = 3
+    IMPLIES = 4
+    IFF = 5
+    FORALL = 6
+    EXISTS = 7
+
+
+class Formula:
+    """A connective over `parts`, a quantifier of `variable` over one part, or an `atom`. Never changed."""
+
+    __slots__ = ("_free", "atom", "op", "parts", "variable")
+
+    def __init__(self, op: Op, parts: tuple["Formula", ...] = (), atom: App = (), variable: int = -1) -> None:
+        self.op = op
+        self.parts = parts
+        self.atom = atom
+        self.variable = variable
+        self._free: frozenset[int] | None = None
+
+    @property
+    def free(self) -> frozenset[int]:
+        """The variables that no quantifier in the formula binds."""
+        if self._free is None:
+            inner = [part.free for part in self.parts] if self.op else [frozenset(variables_of(self.atom))]
+            self._free = frozenset().union(*inner) - {self.variable}
+        return self._free
+
+    def atoms(self) -> Iterator[App]:
+        pending = [self]
+        while pending:
+            formula = pending.pop()
+            if formula.op:
+                pending += reversed(formula.parts)
+            else:
+                yield formula.atom
+
+    def signed_parts(self, positive: bool) -> tuple[bool, list[tuple["Formula", bool]]]:
+        """A ∧, ∨ or ⇒, or else its negation: whether that is a conjunction, and its parts with their signs."""
+        if self.op is Op.IMPLIES:
+            return not positive, [(self.parts[0], not positive), (self.parts[1], positive)]
+        return (self.op is Op.AND) == positive, [(part, positive) for part in self.parts]
+
+    def witness_variables(self) -> list[int]:
+        """The variables on which the choice of a witness for this quantifier has to depend.
+
+        This is miniscoping. In ∃x: P(x, y) ∧ Q(z) the scope of x narrows to P(x, y), so z plays no part.
+        """
+        passed = set()
+        scope = [self.parts[0]]
+        while len(scope) == 1 and scope[0].op not in (Op.ATOM, Op.IFF):
+            passed.add(scope[0].variable)
+            scope = [part for part in scope[0].parts if self.variable in part.free]
+        needed = frozenset().union(*[part.free for part in scope])
+        return sorted(self.free if needed & passed else needed - {self.variable})
+
+
+TRUE = Formula(Op.AND)
+FALSE = Formula(Op.OR)
+
+
+def atomic(atom: App) -> Formula:
+    return Formula(Op.ATOM, (), atom)
+
+
+def negation(formula: Formula) -> Formula:
+    return Formula(Op.NOT, (formula,))
+
+
+def joined(op: Op, parts: Iterable[Formula]) -> Formula:
+    """A conjunction or disjunction, or the part itself if there is only one."""
+    parts = tuple(parts)
+    return parts[0] if len(parts) == 1 else Formula(op, parts)
+
+
+def quantified(op: Op, variables: Iterable[int], body: Formula) -> Formula:
+    for variable in reversed(list(variables)):
+        body = Formula(op, (body,), variable=variable)
+    return body
+
+
+class Role(Enum):
+    PREMISE = "premise"
+    GOAL = "goal"
+    NEGATED_GOAL = "negated goal"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sentence:
+    """A formula and where it came from. Its free variables are universal, or in a goal ask for an answer."""
+
+    formula: Formula
+    variable_names: tuple[str, ...]
+    position: Position
+    name: str = ""
+    role: Role = Role.PREMISE
+    spellings: dict[str, str] = field(default_factory=dict)
+    """How the source wrote each symbol: "Socrates" for socrates. One source's sentences share it."""
+
+    @property
+    def label(self) -> str:
+        return self.name or str(self.position._replace(column=0))

@@ -1,0 +1,230 @@
+"""TPTP's untyped first-order languages, FOF and CNF."""
+
+import re
+from collections.abc import Iterator
+
+from thence.errors import Reason, error, unknown
+from thence_kb.logic.formulas import (
+    FALSE,
+    TRUE,
+    Formula,
+    Op,
+    Role,
+    Sentence,
+    atomic,
+    negation,
+    quantified,
+)
+from thence_kb.logic.reading.tokens import NUMBER, Tokens, unquoted
+from thence_kb.logic.terms import EQUALS, Term, name_symbol
+from thence_kb.sources import Source
+
+_TOKEN = re.compile(
+    rf"""(?:\s+|[%\#].*|/\*[\s\S]*?\*/)*+
+    ( [A-Za-z$][\w$]* | [(),] | <=> | <~> | => | <= | ~[|&] | != | {NUMBER}
+    | '(?:[^'\\\n]|\\.)++' | "(?:[^"\\\n]|\\.)*+" | /\*[\s\S]* | \S | \Z )""",
+    re.VERBOSE,
+)
+_PREMISE_ROLES = ["axiom", "hypothesis", "definition", "assumption", "lemma", "theorem", "corollary", "plain"]
+_ROLES = dict.fromkeys(_PREMISE_ROLES, Role.PREMISE) | {
+    "conjecture": Role.GOAL,
+    "question": Role.GOAL,
+    "negated_conjecture": Role.NEGATED_GOAL,
+}
+_TRUTHS = {"$true": TRUE, "$false": FALSE}
+_PAIRS = {"=>": Op.IMPLIES, "<=": Op.IMPLIES, "<=>": Op.IFF, "<~>": Op.IFF, "~|": Op.OR, "~&": Op.AND}
+_CHAINS = {"&": Op.AND, "|": Op.OR}
+_MAX_INCLUDE_DEPTH = 50
+
+
+def read_tptp(source: Source) -> list[Sentence]:
+    """The sentences of a problem or axiom file. Its companions are the files that it includes."""
+    return _Includes(source).read(source)
+
+
+class _Includes:
+    def __init__(self, source: Source) -> None:
+        self.companions = {companion.name: companion for companion in source.companions}
+        self.open: list[str] = []
+        self.finished: dict[str, list[Sentence]] = {}
+
+    def read(self, source: Source) -> list[Sentence]:
+        if source.name not in self.finished:
+            self.open.append(source.name)
+            self.finished[source.name] = list(dict.fromkeys(_Reader(source, self).sentences()))
+            self.open.pop()
+        return self.finished[source.name]
+
+
+class _Reader(Tokens):
+    def __init__(self, source: Source, includes: _Includes) -> None:
+        super().__init__(source.text(), source.name, _TOKEN)
+        self._includes = includes
+        self._names: list[str] = []
+        self._scope: dict[str, int] = {}
+        self._spellings: dict[str, str] = {}
+
+    def sentences(self) -> Iterator[Sentence]:
+        while self.token:
+            if self.token == "include":
+                yield from self._include()
+            elif self.token in ("fof", "cnf"):
+                yield self._annotated()
+            elif self.token in ("tff", "thf", "tcf", "tpi"):
+                message = f"TPTP's {self.token} language is not supported; use fof or cnf"
+                raise error(Reason.UNSUPPORTED, message, self.position())
+            else:
+                raise self.unexpected("fof, cnf or include")
+            self.expect(")")
+            self.expect(".")
+
+    def _include(self) -> list[Sentence]:
+        position = self.position()
+        self.advance()
+        self.expect("(")
+        name, includes = self._name(), self._includes
+        if name not in includes.companions:
+            raise error(Reason.FILE_NOT_READABLE, f"the included file {name!r} was not sent", position)
+        if name in includes.open or len(includes.open) > _MAX_INCLUDE_DEPTH:
+            message = f"{name!r} includes itself, or includes go over {_MAX_INCLUDE_DEPTH} deep"
+            raise error(Reason.SYNTAX_ERROR, message, position)
+        sentences = includes.read(includes.companions[name])
+        return self._selected(sentences) if self.accept(",") else sentences
+
+    def _selected(self, sentences: list[Sentence]) -> list[Sentence]:
+        known, wanted = {sentence.name for sentence in sentences}, set[str]()
+        self.expect("[")
+        while not wanted or self.accept(","):
+            position, name = self.position(), self._name()
+            if name not in known:
+                raise unknown(Reason.INVALID_ARGUMENT, "formula", name, known, position)
+            wanted.add(name)
+        self.expect("]")
+        return [sentence for sentence in sentences if sentence.name in wanted]
+
+    def _annotated(self) -> Sentence:
+        position = self.position()
+        self.advance()
+        self.expect("(")
+        name = self._name()
+        self.expect(",")
+        if self.token not in _ROLES:
+            raise unknown(Reason.SYNTAX_ERROR, "role", self.token, _ROLES, self.position())
+        role = self.advance()
+        self.expect(",")
+        self._names, self._scope = [], {}
+        formula = self._formula(0)
+        if _ROLES[role] is Role.GOAL:
+            formula = quantified(Op.FORALL, self._scope.values(), formula)
+        while role == "question" and formula.op is Op.EXISTS:
+            formula = formula.parts[0]
+        if self.accept(","):
+            self._skip_annotations()
+        return Sentence(formula, tuple(self._names), position, name, _ROLES[role], self._spellings)
+
+    def _skip_annotations(self) -> None:
+        depth = 0
+        while self.token and (depth or self.token != ")"):
+            depth += {"(": 1, ")": -1}.get(self.advance(), 0)
+
+    def _name(self) -> str:
+        if self.token[:1].isalnum():
+            return self.advance()
+        if self.token[:1] == "'" and len(self.token) > 1:
+            return unquoted(self.advance())
+        raise self.unexpected("a name")
+
+    def _formula(self, depth: int) -> Formula:
+        first, connective = self._unit(depth), self.token
+        if connective in _CHAINS:
+            parts = [first]
+            while self.accept(connective):
+                parts.append(self._unit(depth))
+            formula = Formula(_CHAINS[connective], tuple(parts))
+        elif connective in _PAIRS:
+            self.advance()
+            second = self._unit(depth)
+            formula = Formula(_PAIRS[connective], (second, first) if connective == "<=" else (first, second))
+            formula = negation(formula) if "~" in connective else formula
+        else:
+            return first
+        if self.token in _CHAINS or self.token in _PAIRS:
+            raise self.fault(f"TPTP needs brackets to put {self.token} after {connective}")
+        return formula
+
+    def _unit(self, depth: int) -> Formula:
+        token = self.token
+        if token == "(":
+            self.advance()
+            formula = self._formula(self.deeper(depth))
+            self.expect(")")
+            return formula
+        if token == "~":
+            self.advance()
+            return negation(self._unit(self.deeper(depth)))
+        if token in ("!", "?"):
+            return self._quantified(Op.FORALL if self.advance() == "!" else Op.EXISTS, depth)
+        return _TRUTHS[self.advance()] if token in _TRUTHS else self._atom(depth)
+
+    def _quantified(self, op: Op, depth: int) -> Formula:
+        self.expect("[")
+        bound: dict[str, int] = {}
+        while not bound or self.accept(","):
+            if not self.token[:1].isupper():
+                raise self.unexpected("a variable, which starts with a capital")
+            depth = self.deeper(depth)
+            bound[self.token] = len(self._names)
+            self._names.append(self.advance())
+        self.expect("]")
+        self.expect(":")
+        hidden = {name: self._scope[name] for name in bound if name in self._scope}
+        self._scope |= bound
+        body = self._unit(depth)
+        for name in bound:
+            del self._scope[name]
+        self._scope |= hidden
+        return quantified(op, bound.values(), body)
+
+    def _atom(self, depth: int) -> Formula:
+        start = self.index
+        left = self._term(depth)
+        if self.token in ("=", "!="):
+            is_equal = self.advance() == "="
+            equation = atomic((EQUALS, left, self._term(depth)))
+            return equation if is_equal else negation(equation)
+        if isinstance(left, int) or not (self.items[start][0].isalpha() or self.items[start][0] == "'"):
+            raise self.fault(f"{self.items[start]} is a term, where a formula is needed", start)
+        return atomic(left)
+
+    def _term(self, depth: int) -> Term:
+        first = self.token[:1]
+        if first.islower():
+            symbol = self.advance()
+        elif first.isupper():
+            return self._variable(self.advance())
+        elif first == "'" and len(self.token) > 1:
+            symbol = name_symbol(unquoted(self.advance()))
+        else:
+            return (self._distinct_object(),)
+        if self.token != "(":
+            return (symbol,)
+        self.advance()
+        depth = self.deeper(depth)
+        parts = [symbol, self._term(depth)]
+        while self.token == ",":
+            self.advance()
+            parts.append(self._term(depth))
+        self.expect(")")
+        return tuple(parts)
+
+    def _variable(self, name: str) -> int:
+        if name not in self._scope:
+            self._scope[name] = len(self._names)
+            self._names.append(name)
+        return self._scope[name]
+
+    def _distinct_object(self) -> str:
+        if self.token[:1] == "$":
+            message = f"{self.token} is not supported: the prover knows no arithmetic or other built-ins"
+            raise error(Reason.UNSUPPORTED, message, self.position())
+        return self.number_or_string()
