@@ -64,3 +64,9 @@ def ints(numbers: Numbers) -> Ints:
 def starts(lengths: Iterable[int]) -> Ints:
     """Where each of some pieces starts when they are laid end to end, and lastly where they end."""
     return np.array([0, *accumulate(lengths)], dtype=np.int64)
+
+
+def spans(bounds: Ints, chosen: Ints) -> Ints:
+    """The numbers in range(bounds[c], bounds[c + 1]) for each chosen c, end to end."""
+    lengths = bounds[chosen + 1] - bounds[chosen]
+    return np.repeat(bounds[chosen + 1] - np.cumsum(lengths), lengths) + np.arange(lengths.sum())

@@ -1,0 +1,152 @@
+"""From the names and values that people write to the numbers that the engines take."""
+
+import bisect
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from thence.errors import Error, Reason, error, unknown
+from thence_kb.bayes.factors.graph import Floats, Ints, ints, starts
+from thence_kb.networks.model import Node
+
+Value = str | bool | int | float
+Evidence = Mapping[str, Value | None]
+Likelihood = Mapping[str, Mapping[Any, float] | Sequence[float]]
+Names = str | Iterable[str]
+
+NOTHING_FORCED = ints([])
+_TRUTH_WORDS = {"true": ("true", "yes", "t", "y", "1"), "false": ("false", "no", "f", "n", "0")}
+
+
+class Findings(NamedTuple):
+    states: Ints  # of each variable, observed or forced, or else -1
+    forced: Ints = NOTHING_FORCED  # the variables set by intervention
+    likelihoods: Floats | None = None  # of every state of every variable, each variable's largest being 1
+    log_scale: float = 0.0  # what was taken out of the likelihoods to make it so
+
+
+class Variables:
+    """Nodes, numbered in order. Their states are numbered end to end too: v's are starts[v]:starts[v + 1].
+
+    `count` is the length of `Findings.states`, if an engine has further variables that have no name.
+    """
+
+    def __init__(self, nodes: Sequence[Node], count: int | None = None) -> None:
+        self.nodes = nodes
+        self.names = tuple(node.name for node in nodes)
+        self.starts = starts(len(node.states) for node in nodes)
+        self._numbers = {name: number for number, name in enumerate(self.names)}
+        self._states = [{state: index for index, state in enumerate(node.states)} for node in nodes]
+        self._unobserved = np.full(count or len(nodes), -1)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._numbers
+
+    def number(self, name: str) -> int:
+        try:
+            return self._numbers[name]
+        except (KeyError, TypeError):
+            raise unknown(Reason.UNKNOWN_VARIABLE, "variable", name, self.names) from None
+
+    def numbers(self, names: Names) -> list[int]:
+        """One name's number or several's, each once."""
+        return (
+            [self.number(names)] if isinstance(names, str) else list(dict.fromkeys(map(self.number, names)))
+        )
+
+    def state(self, variable: int, value: Value) -> int:
+        """The state with this label, or the one that a truth value or a number stands for."""
+        node, text = (
+            self.nodes[variable],
+            str(value).lower() if isinstance(value, bool | np.bool_) else str(value),
+        )
+        if (state := self._states[variable].get(text)) is not None:
+            return state
+        if text in _TRUTH_WORDS:
+            matches = [i for i, label in enumerate(node.states) if label.casefold() in _TRUTH_WORDS[text]]
+        elif math.isnan(number := _as_number(text)):
+            matches = []
+        elif node.cuts:
+            matches = [bisect.bisect_left(node.cuts, number)]
+        else:
+            matches = [i for i, label in enumerate(node.states) if _as_number(label) == number]
+        if len(matches) != 1:
+            raise unknown(Reason.UNKNOWN_STATE, f"state of {node.name}", value, node.states)
+        return matches[0]
+
+    def findings(
+        self, evidence: Evidence | None, likelihood: Likelihood | None = None, do: Evidence | None = None
+    ) -> Findings:
+        """None as a value means unobserved. A state that a likelihood leaves out has the weight 0."""
+        states = self._unobserved.copy()
+        if evidence:
+            numbers, indices = self._numbers, self._states
+            try:
+                for name, value in evidence.items():
+                    variable = numbers[name]
+                    states[variable] = indices[variable][value]  # type: ignore[index]
+            except (KeyError, TypeError, AttributeError):
+                for variable, state in self._resolved(evidence, "evidence"):
+                    states[variable] = state
+        if not likelihood and not do:
+            return Findings(states)
+        forced = self._resolved(do or {}, "do")
+        for variable, state in forced:
+            if states[variable] not in (-1, state):
+                labels = self.nodes[variable].states
+                message = f"{self.names[variable]} is set to {labels[state]} but observed as {labels[states[variable]]}"
+                raise error(Reason.CONFLICTING_EVIDENCE, message, variable=self.names[variable])
+            states[variable] = state
+        soft = self._likelihoods(likelihood) if likelihood else (None, 0.0)
+        return Findings(states, ints([variable for variable, _ in forced]), *soft)
+
+    def _resolved(self, values: Evidence, what: str) -> list[tuple[int, int]]:
+        numbered = [(self.number(name), value) for name, value in _items(values, what, "states")]
+        return [(variable, self.state(variable, value)) for variable, value in numbered if value is not None]
+
+    def _likelihoods(self, likelihood: Likelihood) -> tuple[Floats, float]:
+        likelihoods, log_scale = np.ones(self.starts[-1]), 0.0
+        for name, given in _items(likelihood, "likelihood", "weights"):
+            variable = self.number(name)
+            weights = self._weights(variable, given)
+            likelihoods[self.starts[variable] : self.starts[variable + 1]] = weights / weights.max()
+            log_scale += math.log(weights.max())
+        return likelihoods, log_scale
+
+    def _weights(self, variable: int, given: Mapping[Any, float] | Sequence[float]) -> Floats:
+        node = self.nodes[variable]
+        if isinstance(given, Mapping):
+            by_state = {self.state(variable, state): weight for state, weight in given.items()}
+            if len(by_state) < len(given):
+                raise _bad_likelihood(node, "names a state twice")
+            given = [by_state.get(state, 0) for state in range(len(node.states))]
+        try:
+            weights = np.array(given, dtype=np.float64)
+        except (TypeError, ValueError, OverflowError):
+            raise _bad_likelihood(node, "must be numbers") from None
+        if weights.shape != (len(node.states),):
+            raise _bad_likelihood(node, f"needs a weight for each of {', '.join(node.states)}")
+        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.max() > 0):
+            raise _bad_likelihood(node, "needs finite weights, none negative and not all zero")
+        return weights
+
+
+def _items(given: Any, what: str, values: str) -> Iterable[tuple[str, Any]]:
+    if not hasattr(given, "items"):
+        raise error(
+            Reason.INVALID_EVIDENCE, f"{what} must map variables to {values}, not be a {type(given).__name__}"
+        )
+    return given.items()  # type: ignore[no-any-return]
+
+
+def _bad_likelihood(node: Node, fault: str) -> Error:
+    return error(Reason.INVALID_EVIDENCE, f"the likelihood of {node.name} {fault}", variable=node.name)
+
+
+def _as_number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
