@@ -46,8 +46,9 @@ def build_model(
             table = NoisyMax(tuple(next(tables) for _ in node.parents), next(tables))
         elif node.role is Role.CHANCE:
             table = next(tables)
+        states, parents = tuple(node.states), tuple(node.parents)
         checked[node.name] = Node(
-            node.name, tuple(node.states), tuple(node.parents), table, node.role, node.cuts, node.position
+            node.name, states, parents, table, node.role, node.cuts, node.position, node.title
         )
     return Model(name, checked, order, tuple(decision_order), is_joint)
 
@@ -113,24 +114,26 @@ def _blocks(node: Node, declared: Mapping[str, Node]) -> list[Block]:
     if node.role is not Role.CHANCE:
         return []
     parents = [declared[parent] for parent in node.parents]
+    width = len(node.states)
     if not isinstance(node.table, NoisyMax):
-        return [_block(node, parents, node.table, "table")]
+        return [shaped(node, parents, node.table, "table", width)]
     if len(node.table.effects) != len(parents):
         raise invalid(node, f"{node.name} has {len(parents)} parents and {len(node.table.effects)} effects")
     effects = zip(parents, node.table.effects, strict=True)
     return [
-        *(_block(node, [parent], effect, f"effect of {parent.name}") for parent, effect in effects),
-        _block(node, [], node.table.leak, "leak"),
+        *(shaped(node, [parent], effect, f"effect of {parent.name}", width) for parent, effect in effects),
+        shaped(node, [], node.table.leak, "leak", width),
     ]
 
 
-def _block(node: Node, parents: list[Node], table: object, part: str) -> Block:
+def shaped(node: Node, parents: list[Node], table: object, part: str, width: int | None) -> Block:
+    """`table`, if it has `width` numbers (or just one) for each combination of the parents' states."""
     if len(parents) > MAX_TABLE_PARENTS:
         message = f"{node.name} has {len(parents)} parents, and a table may have {MAX_TABLE_PARENTS}"
         raise error(Reason.TOO_LARGE, f"{message}; a noisy-OR or noisy-MAX node has no limit", node.position)
     shape = [len(parent.states) for parent in parents]
-    if node.role is Role.CHANCE:
-        shape.append(len(node.states))
+    if width is not None:
+        shape.append(width)
     values = np.asarray(table, dtype=np.float64).ravel()
     if values.size != math.prod(shape):
         product = f" ({' × '.join(map(str, shape))})" if len(shape) > 1 else ""
@@ -142,7 +145,7 @@ def _block(node: Node, parents: list[Node], table: object, part: str) -> Block:
 def _utilities(node: Node, declared: Mapping[str, Node]) -> Floats:
     if isinstance(node.table, NoisyMax):
         raise invalid(node, f"the utility {node.name} needs a table")
-    block = _block(node, [declared[parent] for parent in node.parents], node.table, "table")
+    block = shaped(node, [declared[parent] for parent in node.parents], node.table, "table", None)
     if (faults := np.flatnonzero(~np.isfinite(block.values))).size:
         row = int(faults[0])
         fault = "is missing" if math.isnan(block.values[row]) else "is not finite"

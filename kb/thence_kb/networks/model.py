@@ -34,7 +34,8 @@ class Node:
     """A variable or a utility.
 
     `table` has one axis for each parent, in order. A chance node's has a last axis for its own states,
-    along which it sums to 1. A utility node has no states, and a decision no table.
+    along which it sums to 1; in a model with decisions, a row of zeros marks an impossible branch.
+    A utility node has no states, and a decision no table.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Node:
     role: Role = Role.CHANCE
     cuts: tuple[float, ...] = ()  # bins of a numeric variable; a number equal to a cut goes below it
     position: Position | None = None
+    title: str = ""  # a longer name, for people to read
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -1,9 +1,10 @@
 """The order of a network's nodes, and of its decisions."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from thence.errors import Reason, error, unknown
-from thence_kb.networks.model import Node, Role
+from thence_kb.networks.model import Model, Node, Role
 
 
 def parents_first(nodes: Mapping[str, Node]) -> tuple[str, ...]:
@@ -53,3 +54,15 @@ def check_decision_order(order: Sequence[str], nodes: Mapping[str, Node]) -> Non
                     raise error(Reason.INVALID_MODEL, message, nodes[name].position, node=name)
                 earlier.add(parent)
                 pending.append(parent)
+
+
+def grid_places(model: Model) -> dict[str, tuple[int, int]]:
+    """Somewhere for an editor to show each node, in pixels from the top left: a row below its parents."""
+    depths: dict[str, int] = {}
+    filled: Counter[int] = Counter()
+    places = {}
+    for name in model.parents_first:
+        depth = depths[name] = max((depths[parent] + 1 for parent in model.nodes[name].parents), default=0)
+        places[name] = (20 + 140 * filled[depth], 20 + 100 * depth)
+        filled[depth] += 1
+    return places

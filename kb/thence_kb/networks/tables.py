@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -76,3 +77,42 @@ def full_table(node: Node) -> Floats:
 
 def _tails(rows: Floats) -> Floats:
     return np.cumsum(rows[..., ::-1], axis=-1)[..., ::-1]
+
+
+def row_index(name: str, parents: Sequence[Node], labels: Sequence[str], position: Position | None) -> int:
+    """Which row of the node `name` is for these states of its parents."""
+    if len(labels) != len(parents):
+        wanted = ", ".join(parent.name for parent in parents) or "it has none"
+        message = f"the row ({', '.join(labels)}) of {name} needs one state for each parent: {wanted}"
+        raise error(Reason.INVALID_MODEL, message, position, node=name)
+    row = 0
+    for parent, label in zip(parents, labels, strict=True):
+        row = row * len(parent.states) + state_index(parent, label, position)
+    return row
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as the same number."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def bin_names(cuts: Sequence[float]) -> tuple[str, ...]:
+    texts = [number_text(cut) for cut in cuts]
+    return (f"up to {texts[0]}", *(f"{low} to {high}" for low, high in pairwise(texts)), f"over {texts[-1]}")
+
+
+def intervals(bounds: Sequence[float]) -> tuple[tuple[str, ...], tuple[float, ...]]:
+    """Names and cuts for another tool's intervals, each of which includes its lower bound."""
+    names = tuple(f"{number_text(low)} to {number_text(high)}" for low, high in pairwise(bounds))
+    if not all(low < high for low, high in pairwise(bounds)):
+        return names, ()
+    return names, tuple(math.nextafter(bound, -math.inf) for bound in bounds[1:-1])
+
+
+def numbers_text(values: Floats, separator: str = " ") -> str:
+    budget.check()
+    return separator.join(map(number_text, values.ravel().tolist()))
+
+
+def table_text(node: Node) -> str:
+    return numbers_text(full_table(node))

@@ -13,9 +13,10 @@ import numpy as np
 
 from thence.errors import Position, Reason, error, unknown
 from thence_kb.networks.build import build_model
-from thence_kb.networks.model import Floats, Model, Node
-from thence_kb.networks.scanner import C_COMMENT, STRING, Scanner, token_pattern, unquoted
-from thence_kb.networks.tables import blank_table, numbers, state_index
+from thence_kb.networks.formats.notes import IDENTIFIER, Dialect, portable, restored
+from thence_kb.networks.formats.scanner import C_COMMENT, STRING, Scanner, token_pattern, unquoted
+from thence_kb.networks.model import Floats, Model, Node, Role
+from thence_kb.networks.tables import blank_table, full_table, numbers, numbers_text, row_index
 from thence_kb.sources import Source
 
 _WORD = r'(?:[^\s,;|(){}\[\]"/]++|/(?![/*]))++'
@@ -26,6 +27,8 @@ _PLAIN_VARIABLE = re.compile(
     rf"\s*+variable\s++({_WORD})\s*+{{\s*+type\s++discrete\s*+\[\s*+(\d{{1,9}})\s*+\]\s*+{{{_LIST}}}\s*+;\s*+}}"
 )
 _PLAIN_TABLE = re.compile(rf"\s*+probability\s*+\(\s*+({_WORD})\s*+(?:\|{_LIST})?\)\s*+{{([^}}]*+)}}")
+_NOT_KEYWORD = "(?!(?:network|variable|probability|property|type|discrete|default|table)$)"
+_DIALECT = Dialect(_NOT_KEYWORD + IDENTIFIER, f"{_NOT_KEYWORD}(?:{IDENTIFIER}|0|[1-9][0-9]{{0,8}})", title="")
 _PUNCTUATION = frozenset(';|(){}[]"')
 
 
@@ -48,6 +51,7 @@ class _Reader:
     def __init__(self, source: Source) -> None:
         self.name = source.stem
         self.scanner = Scanner(source.text(), source.name, _TOKEN)
+        self.note = ""
         self.states: dict[str, tuple[str, ...]] = {}
         self.declared_at: dict[str, int] = {}
         self.nodes: dict[str, Node] = {}
@@ -61,7 +65,7 @@ class _Reader:
         for name, entries in self.pending.items():
             self.nodes[name] = self.resolved(name, entries)
         nodes = [self.nodes.get(name) or self.variable(name) for name in self.states]
-        return build_model(self.name, nodes)
+        return restored(build_model(self.name, nodes), self.note)
 
     def variable(self, name: str, position: Position | None = None) -> Node:
         if name not in self.states:
@@ -104,7 +108,8 @@ class _Reader:
         if scanner.accept("network"):
             self.names_until("{")
             while not scanner.accept("}"):
-                self.property("'property' or '}'")
+                if note := re.fullmatch(r'thence\s+"(.*)"', self.property("'property' or '}'")):
+                    self.note = note[1]
         elif scanner.accept("variable"):
             self.variable_block()
         elif scanner.accept("probability"):
@@ -199,11 +204,7 @@ class _Reader:
         seen = set()
         for labels, values, position in entries.rows:
             what = f"the row ({', '.join(labels)}) of {name}"
-            if len(labels) != len(parents):
-                raise error(Reason.INVALID_MODEL, f"{what} needs {len(parents)} labels", position)
-            row = 0
-            for parent, label in zip(parents, labels, strict=True):
-                row = row * len(parent.states) + state_index(parent, label, position)
+            row = row_index(name, parents, labels, position)
             if row in seen:
                 raise error(Reason.INVALID_MODEL, f"{what} is given twice", position)
             seen.add(row)
@@ -246,3 +247,24 @@ def _plain_rows(body: str, parents: list[tuple[str, ...]], width: int) -> Floats
     if labels == list(zip(*product(*parents), strict=True)):
         return columns.T
     raise ValueError
+
+
+def write(model: Model) -> str:
+    for node in model.nodes.values():
+        if node.role is not Role.CHANCE:
+            message = f"BIF cannot hold the {node.role.value} {node.name}; use YAML, XMLBIF, Hugin or XDSL"
+            raise error(Reason.UNSUPPORTED, message, node=node.name)
+    model, note = portable(model, _DIALECT)
+    lines = [f"network {model.name} {{", *([f'  property thence "{note}";'] if note else []), "}"]
+    for name, node in model.nodes.items():
+        states = ", ".join(node.states)
+        lines += [f"variable {name} {{", f"  type discrete [ {len(node.states)} ] {{ {states} }};", "}"]
+    for name, node in model.nodes.items():
+        given = f" | {', '.join(node.parents)}" if node.parents else ""
+        lines.append(f"probability ( {name}{given} ) {{")
+        rows = full_table(node).reshape(-1, len(node.states))
+        for labels, row in zip(product(*(model.nodes[p].states for p in node.parents)), rows, strict=True):
+            head = f"({', '.join(labels)})" if labels else "table"
+            lines.append(f"  {head} {numbers_text(row, ', ')};")
+        lines.append("}")
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,166 @@
+"""Netica's DNET text format. A node's own state varies fastest, and old files leave the last one out."""
+
+import math
+from bisect import bisect_right
+from dataclasses import replace
+
+import numpy as np
+
+from thence.errors import Error, Position, Reason, error
+from thence_kb.networks.build import build_model, invalid
+from thence_kb.networks.formats.scanner import C_COMMENT, Scanner
+from thence_kb.networks.formats.statements import Attributes, Syntax
+from thence_kb.networks.model import Floats, Model, Node, Role
+from thence_kb.networks.tables import certain_rows, intervals, numbers, parent_nodes
+from thence_kb.sources import Source
+
+_SYNTAX = Syntax(comment=C_COMMENT, word=r'(?:[^\s(){}=;,"/]++|/(?![/*]))++')
+_ROLES = {"NATURE": Role.CHANCE, "": Role.CHANCE, "DECISION": Role.DECISION, "UTILITY": Role.UTILITY}
+_NOT_VARIABLES = ("CONSTANT", "ASSUME")
+_UNDEFINED = ("*", "@undef")
+_IMPOSSIBLE = "@imposs"
+_MAX_UNNAMED_STATES = 100_000
+
+
+def read(source: Source) -> Model:
+    scanner = Scanner(source.text(), source.name, _SYNTAX.token)
+    scanner.expect("bnet")
+    scanner.take()
+    scanner.expect("{")
+    entries = []
+    while not scanner.accept("}"):
+        position = scanner.position()
+        if scanner.token == "define":
+            raise error(Reason.UNSUPPORTED, "classes of nodes ('define') are not supported", position)
+        if scanner.accept("node"):
+            name, attributes = scanner.take(), _attributes(scanner)
+            if attributes.text("kind").upper() not in _NOT_VARIABLES:
+                entries.append((_declared(name, attributes, position), attributes))
+        else:
+            _skip_statement(scanner)
+    scanner.accept(";")
+    if scanner.token:
+        raise scanner.unexpected("the end of the file after one network")
+    declared = {node.name: node for node, _ in entries}
+    return build_model(source.stem, [_with_table(node, attributes, declared) for node, attributes in entries])
+
+
+def _attributes(scanner: Scanner) -> Attributes:
+    attributes = Attributes()
+    scanner.expect("{")
+    while not scanner.accept("}"):
+        if scanner.accept(";"):
+            continue
+        name = scanner.take().lower()
+        if scanner.accept("="):
+            attributes[name] = _SYNTAX.value(scanner)
+            if scanner.token == "=":
+                raise scanner.unexpected("';' before this attribute")
+        _skip_statement(scanner)
+    return attributes
+
+
+def _skip_statement(scanner: Scanner) -> None:
+    """Pass a ';', or a block with all that it holds."""
+    depth = 0
+    while depth or scanner.token != "}":
+        token = scanner.take()
+        depth += (token == "{") - (token == "}")
+        if not depth and token in (";", "}"):
+            return
+
+
+def _unsupported(node: Node, message: str) -> Error:
+    return error(Reason.UNSUPPORTED, message, node.position, node=node.name)
+
+
+def _declared(name: str, attributes: Attributes, position: Position) -> Node:
+    kind, title = attributes.text("kind").upper(), attributes.text("title")
+    parents = tuple(attributes.words("parents"))
+    node = Node(name, (), parents, position=position, title="" if title == name else title)
+    if kind not in _ROLES:
+        raise _unsupported(node, f"{kind.lower()} nodes are not supported, and {name} is one")
+    if any(delay != "0" for delay in attributes.words("delays")):
+        raise _unsupported(node, f"{name} has a link with a time delay; expand the dynamic network first")
+    node = replace(node, role=_ROLES[kind])
+    return node if node.role is Role.UTILITY else _with_states(node, attributes)
+
+
+def _is_continuous(attributes: Attributes) -> bool:
+    return attributes.text("discrete").upper() == "FALSE"
+
+
+def _with_states(node: Node, attributes: Attributes) -> Node:
+    """States go by their names, or failing that by their titles, their levels or their indices."""
+    implied: tuple[str, ...] = tuple(attributes.words("levels"))
+    if _is_continuous(attributes):
+        if not implied:
+            raise _unsupported(node, f"{node.name} is continuous; give it levels to make it discrete")
+        implied, cuts = intervals(numbers(implied, node.name, node.position).tolist())
+        node = replace(node, cuts=cuts)
+    for names in (attributes.words("states"), attributes.words("statetitles"), implied):
+        if names and all(names):
+            return replace(node, states=tuple(names))
+    count = attributes.text("numstates")
+    if not (count.isdecimal() and len(count) < 10 and 0 < int(count) <= _MAX_UNNAMED_STATES):
+        raise invalid(node, f"{node.name} has no states")
+    return replace(node, states=tuple(map(str, range(int(count)))))
+
+
+def _with_table(node: Node, attributes: Attributes, declared: dict[str, Node]) -> Node:
+    if node.role is Role.DECISION:
+        return node
+    if node.role is Role.CHANCE and "probs" in attributes:
+        row_count = math.prod(len(parent.states) for parent in parent_nodes(node, declared))
+        return replace(node, table=_probabilities(node, attributes.words("probs"), row_count))
+    if "functable" in attributes:
+        words = attributes.words("functable")
+        if node.role is Role.UTILITY:
+            return replace(node, table=_numbers(node, words, impossible=0))
+        return replace(node, table=_function(node, words, attributes))
+    if "equation" in attributes:
+        raise _unsupported(node, f"{node.name} has only an equation; in Netica, use Equation to Table")
+    return node
+
+
+def _numbers(node: Node, words: list[str], impossible: float) -> Floats:
+    special = dict.fromkeys(_UNDEFINED, "nan") | {_IMPOSSIBLE: str(impossible)}
+    return numbers([special.get(word, word) for word in words], node.name, node.position)
+
+
+def _probabilities(node: Node, words: list[str], row_count: int) -> Floats:
+    width = len(node.states)
+    values = _numbers(node, words, impossible=1 / width)
+    if values.size != row_count * (width - 1) or width == 1:
+        return values
+    rows = values.reshape(row_count, width - 1)
+    with np.errstate(all="ignore"):
+        return np.column_stack([rows, np.maximum(1 - rows.sum(axis=1), 0)])
+
+
+def _function(node: Node, words: list[str], attributes: Attributes) -> Floats:
+    outcomes = {word: _outcome(node, word, attributes) for word in dict.fromkeys(words)}
+    table = certain_rows(node, [outcomes[word] for word in words])
+    table[[word in _UNDEFINED for word in words]] = np.nan
+    return table
+
+
+def _outcome(node: Node, word: str, attributes: Attributes) -> str:
+    """A function's value is a state's name, "#" and its index, or a number among the node's levels."""
+    if word in node.states:
+        return word
+    if word in _UNDEFINED or word == _IMPOSSIBLE:
+        return node.states[0]
+    if word.startswith("#"):
+        return {f"#{index}": state for index, state in enumerate(node.states)}.get(word, word)
+    if "levels" not in attributes or word[:1].isalpha():
+        return word
+    value, *levels = numbers([word, *attributes.words("levels")], node.name, node.position).tolist()
+    if not _is_continuous(attributes):
+        return dict(zip(levels, node.states, strict=False)).get(value, word)
+    states = node.states
+    if levels and levels[0] > levels[-1]:
+        levels, states = levels[::-1], states[::-1]
+    if len(levels) != len(states) + 1 or not levels[0] <= value <= levels[-1]:
+        raise invalid(node, f"the value {word} of {node.name} is outside its levels")
+    return states[bisect_right(levels[1:-1], value)]

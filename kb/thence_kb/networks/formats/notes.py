@@ -1,0 +1,119 @@
+"""What another tool's format cannot hold travels in one property of the network, which that tool ignores.
+
+Names that the format forbids are replaced by plain ones, and the note says what they were. It also keeps
+cuts, the order of nodes and of decisions, and whether the model is a joint table. It speaks of nodes and
+states by name, so it still applies after the file has been edited elsewhere.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
+
+from thence.errors import Reason, error
+from thence_kb.networks.build import build_model
+from thence_kb.networks.joint import is_chain
+from thence_kb.networks.model import Model, Node
+
+IDENTIFIER = "[A-Za-z][A-Za-z0-9_]*"
+
+
+class Dialect(NamedTuple):
+    """The names, states and titles that a format takes as they are."""
+
+    name: str
+    state: str
+    title: str
+    parents_first: bool = False
+
+
+def portable(model: Model, dialect: Dialect) -> tuple[Model, str]:
+    """The model as the format can hold it, and the note that restores it, if one is needed."""
+    names = _plain_names(model.nodes, dialect.name, "N")
+    nodes, changes = {}, {}
+    for name in model.parents_first if dialect.parents_first else model.nodes:
+        node = model.nodes[name]
+        states = _plain_names(node.states, dialect.state, "S")
+        title = node.title or (name if names[name] != name else "")
+        title = title if re.fullmatch(dialect.title, title) and title.isprintable() else ""
+        parents = tuple(names[parent] for parent in node.parents)
+        plain = replace(node, name=names[name], states=tuple(states.values()), parents=parents, title=title)
+        nodes[plain.name] = plain
+        if change := _change(node, plain):
+            changes[plain.name] = change
+    note = {
+        "nodes": changes,
+        "order": list(names.values()) if list(names.values()) != list(nodes) else None,
+        "decisions": [names[name] for name in model.decision_order],
+        "joint": model.is_joint,
+    }
+    needed = {key: value for key, value in note.items() if value}
+    text = quote(json.dumps(needed, separators=(",", ":")), safe="") if needed else ""
+    name = _plain_names([model.name], dialect.name, "N")[model.name]
+    return Model(name, nodes, tuple(names[name] for name in model.parents_first)), text
+
+
+def restored(model: Model, note: str) -> Model:
+    if not note:
+        return model
+    try:
+        return _restored(model, json.loads(unquote(note)))
+    except (ValueError, TypeError, AttributeError, RecursionError, OverflowError):
+        raise error(Reason.SYNTAX_ERROR, "the network's 'thence' property is damaged; delete it") from None
+
+
+def _change(node: Node, plain: Node) -> dict[str, object]:
+    change: dict[str, object] = {}
+    if plain.name != node.name:
+        change["name"] = node.name
+    if plain.title != node.title or node.title == plain.name:
+        change["title"] = node.title
+    if plain.states != node.states:
+        change["states"] = {
+            new: old for new, old in zip(plain.states, node.states, strict=True) if new != old
+        }
+    if node.cuts:
+        change["cuts"] = node.cuts
+    return change
+
+
+def _restored(model: Model, note: dict[str, Any]) -> Model:
+    changes = {name: note.get("nodes", {}).get(name, {}) for name in model.nodes}
+    names = {name: str(change.get("name", name)) for name, change in changes.items()}
+    nodes = []
+    for name in dict.fromkeys([*note.get("order", ()), *model.nodes]):
+        if node := model.nodes.get(name):
+            change = changes[name]
+            cuts = tuple(map(float, change.get("cuts", ())))
+            original = replace(
+                node,
+                name=names[name],
+                states=tuple(str(change.get("states", {}).get(state, state)) for state in node.states),
+                parents=tuple(names[parent] for parent in node.parents),
+                cuts=cuts if len(cuts) + 1 == len(node.states) else node.cuts,
+                title=str(change.get("title", node.title)),
+            )
+            nodes.append(original)
+    order = [names[name] for name in note.get("decisions", ()) if name in names]
+    whole = build_model(model.name, nodes, decision_order=order)
+    return replace(whole, is_joint=bool(note.get("joint")) and is_chain(whole))
+
+
+def _plain_names(names: Iterable[str], allowed: str, prefix: str) -> dict[str, str]:
+    """Each name itself if it is allowed, and otherwise a like one that is not in use."""
+    plain = {name: name if re.fullmatch(allowed, name) and name.isprintable() else "" for name in names}
+    taken = set(plain.values())
+    tried: dict[str, int] = {}
+    for name in plain:
+        if plain[name]:
+            continue
+        stem = re.sub("[^A-Za-z0-9]+", "_", name).strip("_")
+        candidate = stem = stem if re.fullmatch(allowed, stem) and stem[:1].isalpha() else f"{prefix}_{stem}"
+        while candidate in taken:
+            tried[stem] = tried.get(stem, 1) + 1
+            candidate = f"{stem}_{tried[stem]}"
+        taken.add(candidate)
+        plain[name] = candidate
+    return plain

@@ -1,0 +1,156 @@
+"""The format of the UAI inference competitions. Variables and states are named by their indices.
+
+An influence diagram is three files: the .uai has the tables, the .id says what each variable and table is,
+and the .pvo has blocks of variables from the last in time to the first.
+"""
+
+import re
+from dataclasses import replace
+
+from thence.errors import Error, Position, Reason, error
+from thence_kb import budget
+from thence_kb.networks.build import build_model, invalid
+from thence_kb.networks.model import Floats, Model, Node, Role
+from thence_kb.networks.tables import numbers
+from thence_kb.sources import Source
+
+_MAX_STATES = 100_000
+
+
+class _Words:
+    """A file's words, taken in order."""
+
+    def __init__(self, source: Source) -> None:
+        self.file = source.name
+        self.words: list[str] = []
+        self.lines: list[int] = []
+        for number, line in enumerate(source.text().split("\n"), 1):
+            words = line.partition("#")[0].replace(";", " ; ").split()
+            self.words += words
+            self.lines += [number] * len(words)
+        self.taken = 0
+
+    @property
+    def position(self) -> Position:
+        """Of the word taken last."""
+        return Position(self.file, self.lines[self.taken - 1] if self.taken else 0)
+
+    def fault(self, message: str) -> Error:
+        return error(Reason.SYNTAX_ERROR, message, self.position)
+
+    def take(self, count: int, what: str) -> list[str]:
+        budget.check()
+        if self.taken + count > len(self.words):
+            self.taken = len(self.words)
+            raise self.fault(f"the file ends before {what}")
+        self.taken += count
+        return self.words[self.taken - count : self.taken]
+
+    def integer(self, what: str, below: int = 10**12) -> int:
+        [word] = self.take(1, what)
+        if not re.fullmatch("[0-9]{1,12}", word) or int(word) >= below:
+            raise self.fault(f"expected {what} but found {word[:40]!r}")
+        return int(word)
+
+    def accept(self, word: str) -> bool:
+        found = self.words[self.taken : self.taken + 1] == [word]
+        self.taken += found
+        return found
+
+    def letters(self, what: str, allowed: str, count: int) -> list[str]:
+        if self.integer(f"the number of {what}") != count:
+            raise self.fault(f"the .uai file has {count} {what}")
+        letters = [word.upper() for word in self.take(count, f"the kinds of the {what}")]
+        if not set(letters) <= set(allowed):
+            raise self.fault(f"each of the {what} must be {' or '.join(allowed)}")
+        return letters
+
+
+def read(source: Source) -> Model:
+    words = _Words(source)
+    header = words.take(1, "its header")[0].upper()
+    if header in ("MARKOV", "LIMID"):
+        raise error(
+            Reason.UNSUPPORTED, f"{header} files are not supported, only BAYES and ID", words.position
+        )
+    if header not in ("BAYES", "ID"):
+        raise words.fault(f"expected BAYES or ID but found {header[:40]!r}")
+    variables = [_variable(words, index) for index in range(words.integer("the number of variables"))]
+    scopes = [_scope(words, len(variables)) for _ in range(words.integer("the number of tables"))]
+    kinds, order = ["P"] * len(scopes), []
+    if header == "ID":
+        roles = _Words(_companion(source, ".id"))
+        for index, letter in enumerate(roles.letters("variables", "CD", len(variables))):
+            variables[index] = replace(variables[index], role=Role.DECISION if letter == "D" else Role.CHANCE)
+        kinds = roles.letters("tables", "PU", len(scopes))
+        order = _inform_decisions(variables, _Words(_companion(source, ".pvo")))
+    nodes = {node.name: node for node in variables}
+    for index, (scope, kind) in enumerate(zip(scopes, kinds, strict=True)):
+        node = _function(words, index, scope, kind, nodes)
+        nodes[node.name] = node
+    if words.taken < len(words.words):
+        raise words.fault(f"there is more after the last of the {len(scopes)} tables")
+    return build_model(source.stem, nodes.values(), decision_order=order)
+
+
+def _variable(words: _Words, index: int) -> Node:
+    count = words.integer(f"a number of states below {_MAX_STATES}", _MAX_STATES)
+    return Node(str(index), tuple(map(str, range(count))), position=words.position)
+
+
+def _scope(words: _Words, count: int) -> tuple[str, ...]:
+    size = words.integer("the number of variables in a table")
+    return tuple(str(words.integer(f"a variable below {count}", count)) for _ in range(size))
+
+
+def _function(words: _Words, index: int, scope: tuple[str, ...], kind: str, nodes: dict[str, Node]) -> Node:
+    """The node that a table defines: a utility, or the last variable of its scope."""
+    if kind == "P" and not scope:
+        raise words.fault(f"table {index} is for no variable")
+    name = f"U{index}" if kind == "U" else scope[-1]
+    size = words.integer(f"the size of the table for {name}")
+    position = words.position
+    table: Floats = numbers(words.take(size, f"the end of the table for {name}"), name, position)
+    if kind == "U":
+        return Node(name, (), scope, table, Role.UTILITY, position=position)
+    node = replace(nodes[name], parents=scope[:-1], table=table, position=position)
+    if nodes[name].table is not None:
+        raise invalid(node, f"variable {name} has two tables")
+    return node
+
+
+def _companion(source: Source, extension: str) -> Source:
+    for companion in source.companions:
+        if companion.extension == extension:
+            return companion
+    message = f"an influence diagram needs {source.stem}.id and {source.stem}.pvo beside it"
+    raise error(Reason.INVALID_MODEL, f"{message}, and the {extension} is missing")
+
+
+def _inform_decisions(variables: list[Node], words: _Words) -> list[str]:
+    """Give each decision the one before it and what was seen since as parents. Returns their order."""
+    words.integer("the number of variables")
+    words.accept(";")
+    block_count = words.integer("the number of blocks")
+    words.accept(";")
+    sequence = []
+    for _ in range(block_count):
+        block = []
+        while words.taken < len(words.words) and not words.accept(";"):
+            block.append(words.integer(f"a variable below {len(variables)}", len(variables)))
+        if not block:
+            break
+        if len({variables[index].role for index in block}) > 1:
+            raise words.fault("a block cannot hold both decisions and chance variables")
+        sequence += block[::-1]
+    if sorted(sequence) != list(range(len(variables))):
+        raise words.fault("the blocks must hold each variable once")
+    order, known = [], []
+    for index in reversed(sequence):
+        node = variables[index]
+        if node.role is Role.DECISION:
+            variables[index] = replace(node, parents=tuple(known))
+            order.append(node.name)
+            known = []
+        known.append(node.name)
+    return order

@@ -1,0 +1,107 @@
+"""XMLBIF, and the BIFXML in which pyAgrum and AIspace save influence diagrams.
+
+In version 0.3 a node's own state varies fastest, and in 0.2 slowest. A row may be in percent.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from thence.errors import Reason, error, unknown
+from thence_kb import budget
+from thence_kb.networks.build import build_model, invalid
+from thence_kb.networks.formats import markup, xdsl
+from thence_kb.networks.formats.markup import Element, add
+from thence_kb.networks.formats.notes import Dialect, portable, restored
+from thence_kb.networks.model import Floats, Model, Node, Role
+from thence_kb.networks.rows import MAX_ROUNDING
+from thence_kb.networks.tables import numbers, table_text
+from thence_kb.sources import Source
+
+_TEXT = r"\S(.*\S)?"
+_DIALECT = Dialect(_TEXT, _TEXT, _TEXT)
+_TYPES = {Role.CHANCE: "nature", Role.DECISION: "decision", Role.UTILITY: "utility"}
+_ROLES = {word: role for role, word in _TYPES.items()} | dict.fromkeys(
+    ["chance", "discrete", ""], Role.CHANCE
+)
+
+
+def read(source: Source) -> Model:
+    root = markup.parse(source)
+    if root.tag == "smile":
+        return xdsl.from_root(source.stem, root)
+    if root.tag != "bif":
+        raise error(Reason.UNSUPPORTED, f"this XML is <{root.tag}>, and XMLBIF is <BIF>", root.position)
+    network = root.only("network")
+    variables = [_variable(element) for element in network.children("variable")]
+    declared = {node.name: node for node in variables}
+    defined: dict[str, Node] = {}
+    contents: dict[str, object] = {}
+    for element in network.children("definition", "probability"):
+        budget.check()
+        name = element.only("for").text
+        if name not in declared:
+            raise unknown(Reason.INVALID_MODEL, "variable", name, declared, element.position)
+        node = replace(declared[name], parents=element.texts("given"), position=element.position)
+        content = node.parents, element.texts("table")
+        if contents.setdefault(name, content) != content:
+            raise invalid(node, f"{name} has two different definitions")
+        own_state_slowest = element.tag == "probability" and root.attribute("version") != "0.3"
+        defined[name] = replace(node, table=_table(node, element, own_state_slowest))
+    model = build_model(source.stem, [defined.get(node.name, node) for node in variables])
+    return restored(model, _property(network, "thence"))
+
+
+def _variable(element: Element) -> Node:
+    name = element.only("name").text
+    kind = (element.attribute("type") or "".join(element.texts("type"))).lower()
+    if kind not in _ROLES:
+        raise error(Reason.UNSUPPORTED, f"{name} is {kind}, not discrete", element.position, node=name)
+    role = _ROLES[kind]
+    states = () if role is Role.UTILITY else element.texts("outcome", "value")
+    title = _property(element, "description")
+    return Node(name, states, role=role, position=element.position, title="" if title == name else title)
+
+
+def _property(element: Element, name: str) -> str:
+    pairs = (text.partition("=") for text in element.texts("property"))
+    return next((value.strip() for key, _, value in pairs if key.strip() == name), "")
+
+
+def _table(node: Node, element: Element, own_state_slowest: bool) -> Floats | None:
+    if element.children("entry", "default"):
+        message = f"{node.name} is defined by <ENTRY> or <DEFAULT>; only <TABLE> is read"
+        raise error(Reason.UNSUPPORTED, message, node.position, node=node.name)
+    if node.role is Role.DECISION or not element.children("table"):
+        return None
+    values = numbers(element.words("table"), node.name, node.position)
+    width = len(node.states)
+    if not width or values.size % width:
+        return values
+    rows = values.reshape(width, -1).T if own_state_slowest else values.reshape(-1, width)
+    with np.errstate(all="ignore"):
+        rows[np.abs(rows.sum(axis=1) / 100 - 1) <= MAX_ROUNDING] /= 100
+    return rows
+
+
+def write(model: Model) -> str:
+    model, note = portable(model, _DIALECT)
+    root = add(None, "BIF", VERSION="0.3")
+    network = add(root, "NETWORK")
+    add(network, "NAME", model.name)
+    if note:
+        add(network, "PROPERTY", f"thence = {note}")
+    for node in model.nodes.values():
+        variable = add(network, "VARIABLE", TYPE=_TYPES[node.role])
+        add(variable, "NAME", node.name)
+        for state in node.states or ["0"]:
+            add(variable, "OUTCOME", state)
+        add(variable, "PROPERTY", f"description = {node.title or node.name}")
+    for node in model.nodes.values():
+        definition = add(network, "DEFINITION")
+        add(definition, "FOR", node.name)
+        for parent in node.parents:
+            add(definition, "GIVEN", parent)
+        if node.table is not None:
+            add(definition, "TABLE", table_text(node))
+    return markup.document(root)

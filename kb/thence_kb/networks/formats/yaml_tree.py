@@ -1,0 +1,120 @@
+"""A YAML document as a tree in which every scalar is text and everything knows its line."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import yaml
+
+from thence.errors import Error, Position, Reason, error, unknown
+from thence_kb import budget
+from thence_kb.sources import Source
+
+MAX_DEPTH = 100
+
+
+@dataclass(slots=True)
+class Item:
+    """A scalar, a sequence, or a mapping whose `items` are its keys and values in turn."""
+
+    file: str
+    mark: yaml.Mark
+    text: str | None
+    items: list["Item"]
+    is_mapping: bool = False
+
+    @property
+    def position(self) -> Position:
+        return Position(self.file, self.mark.line + 1, self.mark.column + 1)
+
+    def fault(self, message: str) -> Error:
+        return error(Reason.INVALID_MODEL, message, self.position)
+
+    def scalar(self, what: str) -> str:
+        if self.text is None:
+            raise self.fault(f"expected {what} but found a {'mapping' if self.is_mapping else 'list'}")
+        return self.text
+
+    def number(self) -> float:
+        """A decimal, a fraction such as 1/6, or a percentage."""
+        text = self.scalar("a number")
+        try:
+            if "/" in text:
+                above, below = text.split("/")
+                return float(above) / float(below)
+            return float(text[:-1].strip() + "e-2") if text.endswith("%") else float(text)
+        except (ValueError, ZeroDivisionError):
+            raise self.fault(f"expected a number but found {text[:40]!r}") from None
+
+    def sequence(self, what: str) -> list["Item"]:
+        """The items of `[a, b]`, or of plain `a, b`."""
+        if self.is_mapping:
+            raise self.fault(f"expected a list of {what} but found a mapping")
+        if not self.text:
+            return self.items
+        return [Item(self.file, self.mark, part.strip(), []) for part in self.text.split(",")]
+
+    def names(self, what: str) -> tuple[str, ...]:
+        return tuple(item.scalar("a name") for item in self.sequence(what))
+
+    def pairs(self, what: str) -> list[tuple["Item", "Item"]]:
+        if not self.is_mapping and self.text != "":
+            raise self.fault(f"expected {what}, each as 'name: value'")
+        return list(zip(self.items[::2], self.items[1::2], strict=True))
+
+    def fields(self, what: str, allowed: Collection[str]) -> dict[str, "Item"]:
+        fields = {}
+        for key, value in self.pairs(f"the keys of {what}"):
+            name = key.scalar("a key").lower().replace("-", "_").replace(" ", "_")
+            if name not in allowed:
+                raise unknown(Reason.INVALID_MODEL, f"key of {what}", key.text, allowed, key.position)
+            if name in fields:
+                raise key.fault(f"{what} has {name!r} twice")
+            fields[name] = value
+        return fields
+
+
+def parse(source: Source) -> Item:
+    try:
+        documents = _documents(source)
+    except yaml.MarkedYAMLError as fault:
+        mark = fault.problem_mark
+        position = Position(source.name, mark.line + 1, mark.column + 1) if mark else None
+        raise error(
+            Reason.SYNTAX_ERROR, f"not YAML: {fault.problem} {fault.context or ''}".strip(), position
+        ) from None
+    except yaml.YAMLError as fault:
+        raise error(Reason.SYNTAX_ERROR, f"not YAML: {str(fault).splitlines()[0]}") from None
+    documents = [document for document in documents if document.text != ""]
+    if len(documents) != 1:
+        raise error(Reason.INVALID_MODEL, f"expected one network but found {len(documents)} YAML documents")
+    return documents[0]
+
+
+def _documents(source: Source) -> list[Item]:
+    # The library's own tree builder recurses without a limit, so this one works from its events.
+    documents: list[Item] = []
+    open_items: list[tuple[Item, str | None]] = []
+    anchors: dict[str | None, Item] = {}
+    for event in yaml.parse(source.text(), yaml.CBaseLoader):
+        if isinstance(event, yaml.ScalarEvent):
+            item, anchor = Item(source.name, event.start_mark, event.value, []), event.anchor
+        elif isinstance(event, yaml.CollectionStartEvent):
+            item = Item(source.name, event.start_mark, None, [], isinstance(event, yaml.MappingStartEvent))
+            open_items.append((item, event.anchor))
+            if len(open_items) > MAX_DEPTH:
+                raise error(Reason.TOO_LARGE, f"nested more than {MAX_DEPTH} deep", item.position)
+            budget.check()
+            continue
+        elif isinstance(event, yaml.CollectionEndEvent):
+            item, anchor = open_items.pop()
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                position = Position(source.name, event.start_mark.line + 1)
+                raise unknown(Reason.SYNTAX_ERROR, "anchor", event.anchor, map(str, anchors), position)
+            item, anchor = anchors[event.anchor], None
+        else:
+            continue
+        if anchor:
+            anchors[anchor] = item
+        (open_items[-1][0].items if open_items else documents).append(item)
+    return documents
