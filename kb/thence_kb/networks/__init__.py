@@ -4,25 +4,22 @@ from importlib import import_module
 from types import ModuleType
 
 from thence.errors import Error, Position, Reason, unknown
+from thence.sources import Source
 from thence_kb.networks.model import Model
-from thence_kb.sources import Source
 
-_BOTH_WAYS = {
+_OTHER_TOOLS = {
     ".bif": "bif",
     ".xml": "xmlbif",
     ".bifxml": "xmlbif",
     ".xmlbif": "xmlbif",
     ".net": "hugin",
     ".xdsl": "xdsl",
-}
-_READERS = _BOTH_WAYS | {
-    ".yaml": "yaml_reader",
-    ".yml": "yaml_reader",
     ".dne": "netica",
     ".dnet": "netica",
     ".uai": "uai",
 }
-_WRITERS = _BOTH_WAYS | {".yaml": "yaml_writer", ".yml": "yaml_writer"}
+_READERS = _OTHER_TOOLS | {".yaml": "yaml_reader", ".yml": "yaml_reader"}
+_WRITERS = _OTHER_TOOLS | {".yaml": "yaml_writer", ".yml": "yaml_writer"}
 
 
 def read_model(source: Source) -> Model:
@@ -39,6 +36,13 @@ def write_model(model: Model, extension: str) -> str:
     """`model` as a file with this extension, such as ".yaml", from which `read_model` gets it back."""
     text: str = _format(_WRITERS, extension.lower(), "format to write").write(model)
     return text
+
+
+def model_source(model: Model, extension: str) -> Source:
+    """`write_model` as a source named after the model, with the other two files of a UAI diagram."""
+    parts = _format(_WRITERS, ".uai", "format").companions(model) if extension.lower() == ".uai" else {}
+    companions = tuple(Source.from_text(model.name + end, text) for end, text in parts.items())
+    return Source(model.name + extension, write_model(model, extension).encode(), companions)
 
 
 def _format(modules: dict[str, str], extension: str, what: str) -> ModuleType:

@@ -11,8 +11,7 @@ from thence_kb import budget
 from thence_kb.networks.model import Floats, Model, Node, NoisyMax, Role
 from thence_kb.networks.ordering import check_decision_order, parents_first
 from thence_kb.networks.rows import Block, normalised, row_name
-
-MAX_TABLE_PARENTS = 60  # NumPy allows an array 64 axes
+from thence_kb.networks.tables import MAX_TABLE_PARENTS, too_many_parents
 
 
 def build_model(
@@ -129,8 +128,7 @@ def _blocks(node: Node, declared: Mapping[str, Node]) -> list[Block]:
 def shaped(node: Node, parents: list[Node], table: object, part: str, width: int | None) -> Block:
     """`table`, if it has `width` numbers (or just one) for each combination of the parents' states."""
     if len(parents) > MAX_TABLE_PARENTS:
-        message = f"{node.name} has {len(parents)} parents, and a table may have {MAX_TABLE_PARENTS}"
-        raise error(Reason.TOO_LARGE, f"{message}; a noisy-OR or noisy-MAX node has no limit", node.position)
+        raise too_many_parents(node, "a noisy-OR or noisy-MAX node has no limit")
     shape = [len(parent.states) for parent in parents]
     if width is not None:
         shape.append(width)

@@ -11,12 +11,15 @@ from thence_kb.networks.model import Floats, Model, Node
 from thence_kb.networks.rows import MAX_ROUNDING, ROUNDING_PER_ENTRY, row_name
 from thence_kb.networks.tables import full_table
 
+JOINT = "the joint table"  # what messages call it
+
 
 def build_joint(
     name: str, variables: Sequence[Node], table: Floats, position: Position | None = None
 ) -> Model:
     """A model from the probability of each combination of states, the last variable varying fastest."""
-    block = shaped(Node("the joint table", (), position=position), list(variables), table, "list", width=None)
+    names = tuple(variable.name for variable in variables)
+    block = shaped(Node(JOINT, (), names, position=position), list(variables), table, "list", width=None)
     if (faults := np.flatnonzero(~((block.values >= 0) & (block.values < np.inf)))).size:
         value = block.values[faults[0]]
         fault = "is missing" if np.isnan(value) else f"is {value:.6g}, which is not a probability"
@@ -25,7 +28,6 @@ def build_joint(
     if abs(total - 1) > min(block.values.size * ROUNDING_PER_ENTRY, MAX_ROUNDING) + 1e-12:
         raise error(Reason.INVALID_MODEL, f"the joint table sums to {total:.6g}, not 1", position)
     marginal = block.values.reshape(block.shape)
-    names = tuple(variable.name for variable in variables)
     chain = []
     for index in reversed(range(len(variables))):
         sums = marginal.sum(axis=-1, keepdims=True)

@@ -1,4 +1,4 @@
-"""Noisy-OR and noisy-MAX as people state them, where a wrong guess at which state is "off" would be silent."""
+"""Noisy-OR and noisy-MAX as people state them. A wrong guess at which state is "off" would be silent."""
 
 import numpy as np
 

@@ -1,7 +1,8 @@
 """The order of a network's nodes, and of its decisions."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from thence.errors import Reason, error, unknown
 from thence_kb.networks.model import Model, Node, Role
@@ -41,19 +42,38 @@ def check_decision_order(order: Sequence[str], nodes: Mapping[str, Node]) -> Non
     if sorted(order) != sorted(decisions):
         message = f"the decision order must name each decision once: {', '.join(decisions)}"
         raise error(Reason.INVALID_MODEL, message)
-    earlier: set[str] = set()
+    ranks = {name: rank for rank, name in enumerate(order)}
+    for name, leading in _decisions_leading_to(order, nodes):
+        if (last := max(leading, key=ranks.__getitem__, default=None)) and ranks[last] > ranks[name]:
+            message = f"the decision order puts {name} before {last}, which leads to it"
+            raise error(Reason.INVALID_MODEL, message, nodes[name].position, node=name)
+
+
+def decision_sequence(model: Model) -> Sequence[str]:
+    """The decisions in the order of time, which the author or the arcs must settle."""
+    if model.decision_order:
+        return model.decision_order
+    order = [name for name in model.parents_first if model.nodes[name].role is Role.DECISION]
+    for (earlier, _), (name, leading) in pairwise(_decisions_leading_to(order, model.nodes)):
+        if earlier not in leading:
+            message = f"nothing says whether {earlier} or {name} is decided first; give the decision order"
+            raise error(Reason.DECISION_ORDER_NEEDED, message)
+    return order
+
+
+def _decisions_leading_to(order: Sequence[str], nodes: Mapping[str, Node]) -> Iterator[tuple[str, set[str]]]:
+    """For each decision, those that reach it through chance nodes which no earlier one depends on."""
+    passed: set[str] = set()
     for name in order:
-        earlier.add(name)
-        pending = [name]
+        leading, pending = set(), [name]
         while pending:
             for parent in nodes[pending.pop()].parents:
-                if parent in earlier:
-                    continue
-                if parent in decisions:
-                    message = f"the decision order puts {name} before {parent}, which leads to it"
-                    raise error(Reason.INVALID_MODEL, message, nodes[name].position, node=name)
-                earlier.add(parent)
-                pending.append(parent)
+                if nodes[parent].role is Role.DECISION:
+                    leading.add(parent)
+                elif parent not in passed:
+                    passed.add(parent)
+                    pending.append(parent)
+        yield name, leading
 
 
 def grid_places(model: Model) -> dict[str, tuple[int, int]]:

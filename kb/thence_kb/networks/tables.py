@@ -2,13 +2,21 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
-from thence.errors import Position, Reason, error, unknown
+from thence.errors import Error, Position, Reason, error, unknown
 from thence_kb import budget
 from thence_kb.networks.model import Floats, Node, NoisyMax
+
+MAX_TABLE_PARENTS = 60  # NumPy allows an array 64 axes
+
+
+def too_many_parents(node: Node, alternative: str) -> Error:
+    message = f"{node.name} has {len(node.parents)} parents, and a table may have {MAX_TABLE_PARENTS}"
+    return error(Reason.TOO_LARGE, f"{message}; {alternative}", node.position, node=node.name)
 
 
 def numbers(words: Sequence[str], name: str, position: Position | None) -> Floats:
@@ -29,10 +37,15 @@ def blank_table(name: str, shape: Sequence[int]) -> Floats:
     return np.full((size // shape[-1] if size else 0, shape[-1]), np.nan)
 
 
+@lru_cache(maxsize=64)
+def state_indices(node: Node) -> Mapping[str, int]:
+    return {state: index for index, state in enumerate(node.states)}
+
+
 def state_index(node: Node, state: str, position: Position | None) -> int:
-    if state not in node.states:
+    if (index := state_indices(node).get(state)) is None:
         raise unknown(Reason.INVALID_MODEL, f"state of {node.name}", state, node.states, position)
-    return node.states.index(state)
+    return index
 
 
 def parent_nodes(node: Node, nodes: Mapping[str, Node]) -> list[Node]:
@@ -66,6 +79,8 @@ def full_table(node: Node) -> Floats:
     if not isinstance(node.table, NoisyMax):
         assert node.table is not None
         return node.table
+    if len(node.parents) > MAX_TABLE_PARENTS:
+        raise too_many_parents(node, "YAML and XDSL keep it noisy")
     size = math.prod(len(effect) for effect in node.table.effects) * len(node.states)
     budget.reserve(min(size, 1 << 200) * 64, f"the full table of {node.name}", "YAML and XDSL keep it noisy")
     # The outcome is no stronger than a state exactly when every cause is no stronger.
@@ -112,6 +127,14 @@ def intervals(bounds: Sequence[float]) -> tuple[tuple[str, ...], tuple[float, ..
 def numbers_text(values: Floats, separator: str = " ") -> str:
     budget.check()
     return separator.join(map(number_text, values.ravel().tolist()))
+
+
+def nested_text(table: Floats, separator: str, indent: int) -> str:
+    """A table in round brackets, one pair for each axis, with a row to a line."""
+    if table.ndim <= 1:
+        return f"({numbers_text(table, separator)})"
+    between = separator.strip() + "\n" + " " * indent
+    return f"({between.join(nested_text(part, separator, indent + 1) for part in table)})"
 
 
 def table_text(node: Node) -> str:

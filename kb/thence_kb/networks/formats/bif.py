@@ -12,12 +12,12 @@ from itertools import product
 import numpy as np
 
 from thence.errors import Position, Reason, error, unknown
+from thence.sources import Source
 from thence_kb.networks.build import build_model
 from thence_kb.networks.formats.notes import IDENTIFIER, Dialect, portable, restored
 from thence_kb.networks.formats.scanner import C_COMMENT, STRING, Scanner, token_pattern, unquoted
 from thence_kb.networks.model import Floats, Model, Node, Role
 from thence_kb.networks.tables import blank_table, full_table, numbers, numbers_text, row_index
-from thence_kb.sources import Source
 
 _WORD = r'(?:[^\s,;|(){}\[\]"/]++|/(?![/*]))++'
 _TOKEN = token_pattern(rf",|{C_COMMENT}", f"{STRING}|{_WORD}")
@@ -54,6 +54,7 @@ class _Reader:
         self.note = ""
         self.states: dict[str, tuple[str, ...]] = {}
         self.declared_at: dict[str, int] = {}
+        self.defined_at: dict[str, int] = {}
         self.nodes: dict[str, Node] = {}
         self.pending: dict[str, _Entries] = {}
 
@@ -65,7 +66,7 @@ class _Reader:
         for name, entries in self.pending.items():
             self.nodes[name] = self.resolved(name, entries)
         nodes = [self.nodes.get(name) or self.variable(name) for name in self.states]
-        return restored(build_model(self.name, nodes), self.note)
+        return restored(build_model(self.name, nodes, locate_row=self.locate_row), self.note)
 
     def variable(self, name: str, position: Position | None = None) -> Node:
         if name not in self.states:
@@ -83,13 +84,14 @@ class _Reader:
 
     def plain_table(self, match: re.Match[str]) -> bool:
         name, parents = match[1], _words(match[2] or "")
-        if name in self.nodes or name in self.pending:
+        if name in self.defined_at:
             return False
         try:
             states = self.states[name]
             table = _plain_rows(match[3], [self.states[parent] for parent in parents], len(states))
         except (KeyError, ValueError):
             return False
+        self.defined_at[name] = match.start(1)
         position = self.scanner.position(match.start(1))
         self.nodes[name] = Node(name, states, parents, table, position=position)
         return True
@@ -168,14 +170,29 @@ class _Reader:
         return count
 
     def probability_block(self) -> None:
+        self.scanner.expect("(")
+        offset = self.scanner.start
+        name, entries = self.entries()
+        if name in self.defined_at:
+            raise error(
+                Reason.INVALID_MODEL, f"{name} has two probability blocks", entries.position, node=name
+            )
+        self.defined_at[name], self.pending[name] = offset, entries
+
+    def locate_row(self, name: str, row: int) -> Position | None:
+        self.scanner.jump(self.defined_at[name])
+        _, entries = self.entries()
+        parents = [self.variable(parent) for parent in entries.parents]
+        return next(
+            (at for labels, _, at in entries.rows if row_index(name, parents, labels, at) == row), None
+        )
+
+    def entries(self) -> tuple[str, _Entries]:
+        """The rest of a probability block, from the node's name."""
         scanner = self.scanner
-        position = scanner.position()
-        scanner.expect("(")
-        name = self.word()
-        if name in self.nodes or name in self.pending:
-            raise error(Reason.INVALID_MODEL, f"{name} has two probability blocks", position, node=name)
+        position, name = scanner.position(), self.word()
         scanner.accept("|")
-        entries = self.pending[name] = _Entries(tuple(self.names_until(")")), position)
+        entries = _Entries(tuple(self.names_until(")")), position)
         scanner.expect("{")
         while not scanner.accept("}"):
             position = scanner.position()
@@ -187,6 +204,7 @@ class _Reader:
                 entries.default = self.values(name)
             else:
                 self.property("a row, 'table', 'default' or '}'")
+        return name, entries
 
     def values(self, name: str) -> Floats:
         position = self.scanner.position()

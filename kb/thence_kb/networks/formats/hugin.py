@@ -6,14 +6,14 @@ A node's own state varies fastest, and rows are weights: Hugin divides each by i
 from dataclasses import replace
 
 from thence.errors import Error, Position, Reason, error, unknown
+from thence.sources import Source
 from thence_kb.networks.build import build_model, invalid
 from thence_kb.networks.formats.notes import Dialect, portable, restored
 from thence_kb.networks.formats.scanner import Scanner
 from thence_kb.networks.formats.statements import Attributes, Syntax
-from thence_kb.networks.model import Floats, Model, Node, Role
+from thence_kb.networks.model import Model, Node, Role
 from thence_kb.networks.ordering import grid_places
-from thence_kb.networks.tables import blank_table, full_table, intervals, numbers, numbers_text, parent_nodes
-from thence_kb.sources import Source
+from thence_kb.networks.tables import blank_table, full_table, intervals, nested_text, numbers, parent_nodes
 
 _SYNTAX = Syntax(comment=r"%[^\n]*+", word=r'[^\s(){}|=;,%"]++')
 _KEYWORDS = "net|node|decision|utility|potential|class|instance|discrete|continuous|function|temporal"
@@ -172,12 +172,6 @@ def write(model: Model) -> str:
         given = f" | {' '.join(node.parents)}" if node.parents else ""
         lines += ["", f"potential ({name}{given})", "{"]
         if node.table is not None:
-            lines.append(f"    data = {_nested(full_table(node), 12)};")
+            lines.append(f"    data = {nested_text(full_table(node), ' ', 12)};")
         lines.append("}")
     return "\n".join(lines) + "\n"
-
-
-def _nested(table: Floats, indent: int) -> str:
-    if table.ndim <= 1:
-        return f"({numbers_text(table)})"
-    return "(" + ("\n" + " " * indent).join(_nested(part, indent + 1) for part in table) + ")"

@@ -6,7 +6,7 @@ from typing import Any
 from lxml import etree
 
 from thence.errors import Position, Reason, error
-from thence_kb.sources import Source
+from thence.sources import Source
 
 # JavaBayes wrote its declaration in capitals, and people leave blank lines above one.
 _DECLARATION = re.compile(rb'\A(\s*+)(?:<\?XML VERSION="1.0"\?>|(<\?xml\s[^>]*+>))')

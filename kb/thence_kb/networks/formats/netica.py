@@ -1,25 +1,30 @@
 """Netica's DNET text format. A node's own state varies fastest, and old files leave the last one out."""
 
 import math
+import re
 from bisect import bisect_right
 from dataclasses import replace
 
 import numpy as np
 
-from thence.errors import Error, Position, Reason, error
+from thence.errors import Error, Position, Reason, error, unknown
+from thence.sources import Source
 from thence_kb.networks.build import build_model, invalid
+from thence_kb.networks.formats.notes import Dialect, portable, restored
 from thence_kb.networks.formats.scanner import C_COMMENT, Scanner
 from thence_kb.networks.formats.statements import Attributes, Syntax
 from thence_kb.networks.model import Floats, Model, Node, Role
-from thence_kb.networks.tables import certain_rows, intervals, numbers, parent_nodes
-from thence_kb.sources import Source
+from thence_kb.networks.ordering import grid_places
+from thence_kb.networks.tables import certain_rows, full_table, intervals, nested_text, numbers, parent_nodes
 
 _SYNTAX = Syntax(comment=C_COMMENT, word=r'(?:[^\s(){}=;,"/]++|/(?![/*]))++')
 _ROLES = {"NATURE": Role.CHANCE, "": Role.CHANCE, "DECISION": Role.DECISION, "UTILITY": Role.UTILITY}
 _NOT_VARIABLES = ("CONSTANT", "ASSUME")
 _UNDEFINED = ("*", "@undef")
 _IMPOSSIBLE = "@imposs"
-_MAX_UNNAMED_STATES = 100_000
+_MAX_UNNAMED_STATES = 10_000
+_NAME = "[A-Za-z][A-Za-z0-9_]{0,29}"
+_DIALECT = Dialect(_NAME, _NAME, r'[^"\\]+', parents_first=True)
 
 
 def read(source: Source) -> Model:
@@ -27,37 +32,53 @@ def read(source: Source) -> Model:
     scanner.expect("bnet")
     scanner.take()
     scanner.expect("{")
-    entries = []
+    entries, network = [], Attributes()
+    classes: dict[str, Attributes] = {}
     while not scanner.accept("}"):
         position = scanner.position()
-        if scanner.token == "define":
-            raise error(Reason.UNSUPPORTED, "classes of nodes ('define') are not supported", position)
+        is_class = scanner.accept("define")
         if scanner.accept("node"):
-            name, attributes = scanner.take(), _attributes(scanner)
-            if attributes.text("kind").upper() not in _NOT_VARIABLES:
+            name, attributes = scanner.take(), _node_attributes(scanner, classes)
+            if is_class:
+                classes[name] = attributes
+            elif attributes.text("kind").upper() not in _NOT_VARIABLES:
                 entries.append((_declared(name, attributes, position), attributes))
         else:
-            _skip_statement(scanner)
+            _statement(scanner, network)
     scanner.accept(";")
     if scanner.token:
         raise scanner.unexpected("the end of the file after one network")
     declared = {node.name: node for node, _ in entries}
-    return build_model(source.stem, [_with_table(node, attributes, declared) for node, attributes in entries])
+    nodes = [_with_table(node, attributes, declared) for node, attributes in entries]
+    note = re.search(r"thence=(\S+)", network.text("comment"))
+    return restored(build_model(source.stem, nodes), note[1] if note else "")
 
 
-def _attributes(scanner: Scanner) -> Attributes:
-    attributes = Attributes()
+def _node_attributes(scanner: Scanner, classes: dict[str, Attributes]) -> Attributes:
+    """Its own, over those of the classes that it names in brackets."""
+    inherited, own = Attributes(), Attributes()
+    named = _SYNTAX.value(scanner)
     scanner.expect("{")
     while not scanner.accept("}"):
-        if scanner.accept(";"):
-            continue
-        name = scanner.take().lower()
-        if scanner.accept("="):
-            attributes[name] = _SYNTAX.value(scanner)
-            if scanner.token == "=":
-                raise scanner.unexpected("';' before this attribute")
-        _skip_statement(scanner)
-    return attributes
+        _statement(scanner, own)
+    for name in named.words:
+        if name not in classes:
+            raise unknown(Reason.INVALID_MODEL, "class of node", name, classes, named.position)
+        for key, value in classes[name].items():
+            if inherited.setdefault(key, value).words != value.words and key not in own:
+                raise error(Reason.UNSUPPORTED, f"this node's classes disagree on {key!r}", named.position)
+    return Attributes(inherited | own)
+
+
+def _statement(scanner: Scanner, attributes: Attributes) -> None:
+    if scanner.accept(";"):
+        return
+    name = scanner.take().lower()
+    if scanner.accept("="):
+        attributes[name] = _SYNTAX.value(scanner)
+        if scanner.token == "=":
+            raise scanner.unexpected("';' before this attribute")
+    _skip_statement(scanner)
 
 
 def _skip_statement(scanner: Scanner) -> None:
@@ -164,3 +185,37 @@ def _outcome(node: Node, word: str, attributes: Attributes) -> str:
     if len(levels) != len(states) + 1 or not levels[0] <= value <= levels[-1]:
         raise invalid(node, f"the value {word} of {node.name} is outside its levels")
     return states[bisect_right(levels[1:-1], value)]
+
+
+def write(model: Model) -> str:
+    model, note = portable(model, _DIALECT)
+    lines = ["// ~->[DNET-1]->~", "", f"bnet {model.name} {{"]
+    if note:
+        lines.append(f'comment = "thence={note}";')
+    lines.append("visual V1 {};")
+    for name, (x, y) in grid_places(model).items():
+        attributes = [f"\t{key} = {value};" for key, value in _written(model.nodes[name]).items()]
+        lines += [
+            "",
+            f"node {name} {{",
+            *attributes,
+            f"\tvisual V1 {{center = ({x + 50}, {y + 20});}};",
+            "\t};",
+        ]
+    return "\n".join([*lines, "};", ""])
+
+
+def _written(node: Node) -> dict[str, str]:
+    attributes = {
+        "kind": "NATURE" if node.role is Role.CHANCE else node.role.name,
+        "discrete": "TRUE" if node.states else "FALSE",
+        "chance": "CHANCE" if node.role is Role.CHANCE else "DETERMIN",
+    }
+    if node.states:
+        attributes["states"] = f"({', '.join(node.states)})"
+    attributes["parents"] = f"({', '.join(node.parents)})"
+    if node.table is not None:
+        attributes["probs" if node.states else "functable"] = nested_text(full_table(node), ", ", 17)
+    if node.title:
+        attributes["title"] = f'"{node.title}"'
+    return attributes

@@ -18,6 +18,7 @@ from thence_kb.networks.joint import is_chain
 from thence_kb.networks.model import Model, Node
 
 IDENTIFIER = "[A-Za-z][A-Za-z0-9_]*"
+_STEM_LENGTH = 22  # leaves room for a prefix and a number in Netica's 30 characters
 
 
 class Dialect(NamedTuple):
@@ -109,7 +110,7 @@ def _plain_names(names: Iterable[str], allowed: str, prefix: str) -> dict[str, s
     for name in plain:
         if plain[name]:
             continue
-        stem = re.sub("[^A-Za-z0-9]+", "_", name).strip("_")
+        stem = re.sub("[^A-Za-z0-9]+", "_", name).strip("_")[:_STEM_LENGTH]
         candidate = stem = stem if re.fullmatch(allowed, stem) and stem[:1].isalpha() else f"{prefix}_{stem}"
         while candidate in taken:
             tried[stem] = tried.get(stem, 1) + 1

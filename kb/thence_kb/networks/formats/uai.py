@@ -8,13 +8,14 @@ import re
 from dataclasses import replace
 
 from thence.errors import Error, Position, Reason, error
+from thence.sources import Source
 from thence_kb import budget
 from thence_kb.networks.build import build_model, invalid
 from thence_kb.networks.model import Floats, Model, Node, Role
-from thence_kb.networks.tables import numbers
-from thence_kb.sources import Source
+from thence_kb.networks.ordering import decision_sequence
+from thence_kb.networks.tables import full_table, numbers, table_text
 
-_MAX_STATES = 100_000
+_SPARE_STATES = 10_000
 
 
 class _Words:
@@ -75,7 +76,7 @@ def read(source: Source) -> Model:
         )
     if header not in ("BAYES", "ID"):
         raise words.fault(f"expected BAYES or ID but found {header[:40]!r}")
-    variables = [_variable(words, index) for index in range(words.integer("the number of variables"))]
+    variables = _variables(words)
     scopes = [_scope(words, len(variables)) for _ in range(words.integer("the number of tables"))]
     kinds, order = ["P"] * len(scopes), []
     if header == "ID":
@@ -93,9 +94,16 @@ def read(source: Source) -> Model:
     return build_model(source.stem, nodes.values(), decision_order=order)
 
 
-def _variable(words: _Words, index: int) -> Node:
-    count = words.integer(f"a number of states below {_MAX_STATES}", _MAX_STATES)
-    return Node(str(index), tuple(map(str, range(count))), position=words.position)
+def _variables(words: _Words) -> list[Node]:
+    variables = []
+    # Every state of a chance variable has a number in the file, which bounds how many there can be.
+    room = len(words.words) + _SPARE_STATES
+    for index in range(words.integer("the number of variables")):
+        count = words.integer("a number of states")
+        if (room := room - count) < 0:
+            raise words.fault(f"the file is too short for variable {index} to have {count} states")
+        variables.append(Node(str(index), tuple(map(str, range(count))), position=words.position))
+    return variables
 
 
 def _scope(words: _Words, count: int) -> tuple[str, ...]:
@@ -154,3 +162,53 @@ def _inform_decisions(variables: list[Node], words: _Words) -> list[str]:
             known = []
         known.append(node.name)
     return order
+
+
+def write(model: Model) -> str:
+    """The .uai file. The format has no names, so variables and states keep only their order."""
+    indices = _indices(model)
+    functions = [node for node in model.nodes.values() if node.table is not None]
+    scopes = [[*node.parents, node.name] if node.states else node.parents for node in functions]
+    lines = [
+        "ID" if _is_diagram(model) else "BAYES",
+        str(len(indices)),
+        " ".join(str(len(model.nodes[name].states)) for name in indices),
+        str(len(functions)),
+        *(" ".join([str(len(scope)), *map(indices.__getitem__, scope)]) for scope in scopes),
+        *(f"\n{full_table(node).size}\n{table_text(node)}" for node in functions),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def companions(model: Model) -> dict[str, str]:
+    """A diagram's other two files, by extension."""
+    if not _is_diagram(model):
+        return {}
+    indices = _indices(model)
+    roles = ["D" if model.nodes[name].role is Role.DECISION else "C" for name in indices]
+    kinds = ["P" if node.states else "U" for node in model.nodes.values() if node.table is not None]
+    blocks = [" ".join(map(indices.__getitem__, block)) for block in reversed(_blocks_in_time(model))]
+    return {
+        ".id": f"{len(roles)}\n{' '.join(roles)}\n{len(kinds)}\n{' '.join(kinds)}\n",
+        ".pvo": "".join(f"{line};\n" for line in [len(indices), len(blocks), *blocks]),
+    }
+
+
+def _is_diagram(model: Model) -> bool:
+    return any(node.role is not Role.CHANCE for node in model.nodes.values())
+
+
+def _indices(model: Model) -> dict[str, str]:
+    variables = (name for name, node in model.nodes.items() if node.states)
+    return {name: str(index) for index, name in enumerate(variables)}
+
+
+def _blocks_in_time(model: Model) -> list[list[str]]:
+    unseen = {name: None for name, node in model.nodes.items() if node.role is Role.CHANCE}
+    blocks = []
+    for decision in decision_sequence(model):
+        blocks.append([parent for parent in model.nodes[decision].parents if parent in unseen])
+        for parent in blocks[-1]:
+            del unseen[parent]
+        blocks.append([decision])
+    return [block for block in [*blocks, list(unseen)] if block]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from thence.errors import Error, Reason, error
+from thence.sources import Source
 from thence_kb import budget
 from thence_kb.networks.build import build_model, invalid
 from thence_kb.networks.formats import markup
@@ -24,7 +25,6 @@ from thence_kb.networks.tables import (
     parent_nodes,
     table_text,
 )
-from thence_kb.sources import Source
 
 _DIALECT = Dialect(IDENTIFIER, IDENTIFIER, r"\S(.*\S)?", parents_first=True)
 _ROLES = {

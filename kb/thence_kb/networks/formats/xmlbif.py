@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from thence.errors import Reason, error, unknown
+from thence.sources import Source
 from thence_kb import budget
 from thence_kb.networks.build import build_model, invalid
 from thence_kb.networks.formats import markup, xdsl
@@ -16,7 +17,6 @@ from thence_kb.networks.formats.notes import Dialect, portable, restored
 from thence_kb.networks.model import Floats, Model, Node, Role
 from thence_kb.networks.rows import MAX_ROUNDING
 from thence_kb.networks.tables import numbers, table_text
-from thence_kb.sources import Source
 
 _TEXT = r"\S(.*\S)?"
 _DIALECT = Dialect(_TEXT, _TEXT, _TEXT)

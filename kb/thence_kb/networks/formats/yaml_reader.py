@@ -7,14 +7,21 @@ from dataclasses import replace
 import numpy as np
 
 from thence.errors import Position
+from thence.sources import Source
 from thence_kb import budget
 from thence_kb.networks import noisy
 from thence_kb.networks.build import build_model, invalid
 from thence_kb.networks.formats.yaml_tree import Item, parse
-from thence_kb.networks.joint import build_joint
+from thence_kb.networks.joint import JOINT, build_joint
 from thence_kb.networks.model import Floats, Model, Node, NoisyMax, Role
-from thence_kb.networks.tables import bin_names, blank_table, parent_nodes, row_index, state_index
-from thence_kb.sources import Source
+from thence_kb.networks.tables import (
+    bin_names,
+    blank_table,
+    parent_nodes,
+    row_index,
+    state_index,
+    state_indices,
+)
 
 _NETWORK_KEYS = ("nodes", "decision_order", "description")
 _JOINT_KEYS = ("variables", "joint", "otherwise", "description")
@@ -63,7 +70,7 @@ def _joint(name: str, keys: Fields) -> Model:
         _variable(key, body.fields("a variable", _VARIABLE_KEYS) if body.is_mapping else {"states": body})
         for key, body in keys["variables"].pairs("the variables")
     ]
-    owner = Node("the joint table", ())
+    owner = Node(JOINT, ())
     table = _table(owner, variables, keys["joint"], keys.get("otherwise"), _number, {})
     return build_joint(name, variables, table, keys["joint"].position)
 
@@ -173,7 +180,7 @@ def _labelled_rows(
         wanted = " and ".join(later.name for later in parents[len(labels) :])
         raise item.fault(f"label each row of {node.name} with the state of {wanted}, as in '{example}: …'")
     for key, value in item.pairs("the rows"):
-        more = (str(key.text),) if key.text in parent.states else key.names("states")
+        more = (str(key.text),) if key.text in state_indices(parent) else key.names("states")
         if not more:
             raise key.fault(f"a row of {node.name} has no label")
         state_index(parent, more[0], key.position)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import yaml
 
 from thence.errors import Error, Position, Reason, error, unknown
+from thence.sources import Source
 from thence_kb import budget
-from thence_kb.sources import Source
 
 MAX_DEPTH = 100
 

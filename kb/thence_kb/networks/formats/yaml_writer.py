@@ -1,17 +1,22 @@
 """Writes the YAML that a person would: labelled rows, and certain outcomes by name."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import product
 
 import yaml
 
 from thence_kb import budget
-from thence_kb.networks.joint import joint_table
+from thence_kb.networks.joint import JOINT, joint_table
 from thence_kb.networks.model import Floats, Model, Node, NoisyMax, Role
 from thence_kb.networks.noisy import no_effect
 from thence_kb.networks.tables import certain_outcomes, full_table, number_text
 
 _TAG = "tag:yaml.org,2002:"
+_LONG_TABLE = 16
+_BYTES_PER_ENTRY = 500
+
+_Row = str | tuple[float, ...]
 
 
 def write(model: Model) -> str:
@@ -34,8 +39,8 @@ def _joint(model: Model) -> dict[str, yaml.Node]:
         for node in nodes
     }
     # The last digits are noise from multiplying the chain out.
-    entries = (_scalar(f"{value:.15g}") for value in joint_table(model).flat)
-    return {"variables": _fields(variables), "joint": _rows(nodes, entries)}
+    entries = [f"{value:.15g}" for value in _affordable(JOINT, joint_table(model)).flat]
+    return {"variables": _fields(variables), **_table("joint", nodes, entries)}
 
 
 def _variable(node: Node) -> dict[str, yaml.Node]:
@@ -54,13 +59,18 @@ def _node(node: Node, model: Model) -> yaml.Node:
         return _fields(fields | _noisy(node, node.table, parents))
     if parents:
         fields["parents"] = _list(node.parents)
+    if node.role is Role.DECISION:
+        return _fields(fields)
+    table = _affordable(node.name, full_table(node))
     if node.role is Role.UTILITY:
-        fields["utility"] = _rows(parents, (_scalar(number_text(value)) for value in full_table(node).flat))
-    elif outcomes := certain_outcomes(node):
-        fields["table"] = _rows(parents, map(_scalar, outcomes))
-    elif node.role is Role.CHANCE:
-        fields["table"] = _rows(parents, map(_numbers, full_table(node).reshape(-1, len(node.states))))
-    return _fields(fields)
+        return _fields(fields | _table("utility", parents, list(map(number_text, table.flat))))
+    rows = certain_outcomes(node) or list(map(tuple, table.reshape(-1, len(node.states)).tolist()))
+    return _fields(fields | _table("table", parents, rows))
+
+
+def _affordable(name: str, table: Floats) -> Floats:
+    budget.reserve(table.size * _BYTES_PER_ENTRY, f"writing {name} as YAML", "use XMLBIF or XDSL")
+    return table
 
 
 def _noisy(node: Node, table: NoisyMax, parents: list[Node]) -> dict[str, yaml.Node]:
@@ -78,24 +88,33 @@ def _noisy(node: Node, table: NoisyMax, parents: list[Node]) -> dict[str, yaml.N
     return {"off": _scalar(node.states[-1]), "noisy_max": _fields(causes), "leak": _numbers(table.leak)}
 
 
-def _rows(parents: Sequence[Node], rows: Iterable[yaml.Node]) -> yaml.Node:
+def _table(key: str, parents: Sequence[Node], rows: Sequence[_Row]) -> dict[str, yaml.Node]:
+    """In a long table, a row that fills most of it is written once, as `otherwise`."""
     if not parents:
-        return next(iter(rows))
+        return {key: _row(rows[0])}
+    [(commonest, count)] = Counter(rows).most_common(1)
+    usual = commonest if len(rows) > _LONG_TABLE and 2 * count > len(rows) else None
     states = [parent.states for parent in parents]
     joinable = len(parents) == 1 or all("," not in s and s == s.strip() for own in states for s in own)
     pairs = []
     for labels, row in zip(product(*states), rows, strict=True):
-        budget.check()
-        pairs.append((_scalar(", ".join(labels)) if joinable else _list(labels), row))
-    return yaml.MappingNode(_TAG + "map", pairs)
+        if row != usual:
+            budget.check()
+            pairs.append((_scalar(", ".join(labels)) if joinable else _list(labels), _row(row)))
+    fields: dict[str, yaml.Node] = {key: yaml.MappingNode(_TAG + "map", pairs)}
+    return fields if usual is None else fields | {"otherwise": _row(usual)}
+
+
+def _row(row: _Row) -> yaml.Node:
+    return _scalar(row) if isinstance(row, str) else _numbers(row)
 
 
 def _fields(fields: dict[str, yaml.Node]) -> yaml.Node:
     return yaml.MappingNode(_TAG + "map", [(_scalar(key), value) for key, value in fields.items()])
 
 
-def _numbers(row: Floats) -> yaml.Node:
-    return _list(map(number_text, row.tolist()))
+def _numbers(row: Iterable[float]) -> yaml.Node:
+    return _list(map(number_text, row))
 
 
 def _list(texts: Iterable[str]) -> yaml.Node:
