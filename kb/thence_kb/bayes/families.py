@@ -6,6 +6,7 @@ parents and not with their joint states.
 """
 
 import math
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +23,23 @@ class Families:
     graph: FactorGraph
     values: Floats
     parents_first: Ints
-    named: int  # how many of the variables are the model's own
+
+    def ancestry(self, variables: Iterable[int], cut: Container[int] = ()) -> list[int]:
+        """The variables and their ancestors, each as soon after its parents as a walk from below allows.
+
+        The walk does not go on to the parents of those in `cut`.
+        """
+        bounds, members = self.graph.bounds.tolist(), self.graph.members.tolist()
+        seen, found, pending = set(), [], list(variables)
+        while pending:
+            variable = pending.pop()
+            if variable < 0:
+                found.append(~variable)
+            elif variable not in seen:
+                seen.add(variable)
+                parents = [] if variable in cut else members[bounds[variable] : bounds[variable + 1] - 1]
+                pending += [~variable, *reversed(parents)]
+        return found
 
 
 def variable_nodes(model: Model) -> list[Node]:
@@ -55,7 +72,7 @@ def lower(model: Model) -> Families:
             scopes[link], tables[link] = [before, parent, link], _strongest(effect)
     graph = FactorGraph.of(sizes, [scopes[variable] for variable in range(len(sizes))])
     values = graph.pack(tables[variable] for variable in range(len(sizes)))
-    return Families(graph, values, ints(list(scopes)), len(nodes))
+    return Families(graph, values, ints(list(scopes)))
 
 
 def _needs_chain(node: Node) -> bool:

@@ -25,6 +25,11 @@ class Findings(NamedTuple):
     forced: Ints = NOTHING_FORCED  # the variables set by intervention
     likelihoods: Floats | None = None  # of every state of every variable, each variable's largest being 1
     log_scale: float = 0.0  # what was taken out of the likelihoods to make it so
+    weights: tuple[tuple[int, Floats], ...] = ()  # the likelihoods as given, each after its variable
+
+    def variables(self) -> list[int]:
+        """Those with a finding of any kind."""
+        return [*np.flatnonzero(self.states >= 0).tolist(), *(variable for variable, _ in self.weights)]
 
 
 class Variables:
@@ -99,21 +104,20 @@ class Variables:
                 message = f"{self.names[variable]} is set to {labels[state]} but observed as {labels[states[variable]]}"
                 raise error(Reason.CONFLICTING_EVIDENCE, message, variable=self.names[variable])
             states[variable] = state
-        soft = self._likelihoods(likelihood) if likelihood else (None, 0.0)
+        soft = self._likelihoods(likelihood) if likelihood else (None, 0.0, ())
         return Findings(states, ints([variable for variable, _ in forced]), *soft)
 
     def _resolved(self, values: Evidence, what: str) -> list[tuple[int, int]]:
         numbered = [(self.number(name), value) for name, value in _items(values, what, "states")]
         return [(variable, self.state(variable, value)) for variable, value in numbered if value is not None]
 
-    def _likelihoods(self, likelihood: Likelihood) -> tuple[Floats, float]:
-        likelihoods, log_scale = np.ones(self.starts[-1]), 0.0
-        for name, given in _items(likelihood, "likelihood", "weights"):
-            variable = self.number(name)
-            weights = self._weights(variable, given)
-            likelihoods[self.starts[variable] : self.starts[variable + 1]] = weights / weights.max()
-            log_scale += math.log(weights.max())
-        return likelihoods, log_scale
+    def _likelihoods(self, likelihood: Likelihood) -> tuple[Floats, float, tuple[tuple[int, Floats], ...]]:
+        numbered = [(self.number(name), given) for name, given in _items(likelihood, "likelihood", "weights")]
+        rows = tuple((variable, self._weights(variable, given)) for variable, given in numbered)
+        likelihoods = np.ones(self.starts[-1])
+        for variable, row in rows:
+            likelihoods[self.starts[variable] : self.starts[variable + 1]] = row / row.max()
+        return likelihoods, sum(math.log(row.max()) for _, row in rows), rows
 
     def _weights(self, variable: int, given: Mapping[Any, float] | Sequence[float]) -> Floats:
         node = self.nodes[variable]

@@ -9,6 +9,7 @@ total is under SMALLEST_TOTAL, but run a plan for it instead.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,11 @@ from thence_kb import budget
 from thence_kb.bayes.factors import circuit_kernels as kernels
 from thence_kb.bayes.factors.circuit_kernels import LANES, ONE, ZERO, Gates, Rows
 from thence_kb.bayes.factors.graph import FactorGraph, Floats, Ints, spans, starts
-from thence_kb.bayes.factors.planning import Plan
+from thence_kb.bayes.factors.planning import Plan, if_it_fits, plan_total
 
 _FIRST_INPUT = 2
-_MOST_WORK = 100_000_000  # of a plan worth unfolding
-_MOST_GATES = 2_000_000
+_RUNS = 1000  # a circuit is for many runs, so a good order is worth a search
+_WORK_PER_GATE = 30  # few plans shrink by more than this when they are unfolded
 _BYTES_PER_GATE = 512  # with rows side by side, at the very most
 _GATES_PER_CALL = 100_000_000
 _UNWEIGHTED = np.zeros(0)
@@ -44,7 +45,7 @@ class Circuit:
         return kernels.run_one(self.gates, initial, self.starts, self.readout, states, result), result
 
     def run_rows(self, rows: Rows) -> tuple[Floats, Floats]:
-        """`run` for each row of states."""
+        """`run` for each row, which has the states of the first few observable variables."""
         results = np.empty((len(rows), len(self.readout) - 1))
         return self._run_rows(self.initial, rows, _UNWEIGHTED, results), results
 
@@ -78,58 +79,65 @@ class Circuit:
         return totals
 
 
-def marginal_circuit(plan: Plan, values: Floats, observable: Ints, wanted: Ints) -> Circuit | None:
-    """The result is the distribution of `observable[w]` for each w in `wanted`. None if it is too large.
-
-    `plan` is `plan_total(graph.with_unary(observable))`, and `values` are the graph's.
-    """
-    inputs = _FIRST_INPUT + starts(plan.sizes[observable].tolist())
+def marginal_circuit(
+    graph: FactorGraph, values: Floats, observable: Ints, wanted: Ints, most_gates: int
+) -> Circuit | None:
+    """The result is the distribution of `observable[w]` for each w in `wanted`. None if it is too large."""
+    inputs = _FIRST_INPUT + starts(graph.sizes[observable].tolist())
+    if not (plan := _plan(graph.with_unary(observable), most_gates)):
+        return None
     distinct, slots = np.unique(values, return_inverse=True)
     slots = np.select([values == 0, values == 1], [ZERO, ONE], slots + inputs[-1])
-    return _unfold(plan, slots, distinct, inputs, int(inputs[-1]), spans(inputs, wanted))
+    return _unfold(plan, _Leaves(inputs, slots, distinct, int(inputs[-1])), spans(inputs, wanted), most_gates)
 
 
-def counting_circuit(plan: Plan, graph: FactorGraph) -> Circuit | None:
-    """The result is the posterior of each factor entry, and the values may change. None if it is too large.
-
-    `plan` is `plan_total` of the graph with a unary factor on every variable.
-    """
+def counting_circuit(graph: FactorGraph, most_gates: int) -> Circuit | None:
+    """The result is the posterior of each factor entry, and the values may change. None if it is too large."""
     inputs = _FIRST_INPUT + starts(graph.sizes.tolist())
-    slots = inputs[-1] + np.arange(graph.offsets[-1])
-    return _unfold(plan, slots, np.full(len(slots), np.nan), inputs, int(inputs[-1]) + len(slots), slots)
-
-
-def _unfold(
-    plan: Plan, leaves: Ints, parameters: Floats, inputs: Ints, fixed: int, wanted: Ints
-) -> Circuit | None:
-    """`leaves` has each factor entry's slot. The parameters' slots follow the inputs, and `fixed` of all stay put."""
-    room = int(min(plan.work + 1, _MOST_GATES, budget.current().memory // _BYTES_PER_GATE))
-    if plan.work > _MOST_WORK or 8 * plan.bytes > budget.current().memory:
+    if not (plan := _plan(graph.with_unary(range(len(graph.sizes))), most_gates)):
         return None
+    slots = inputs[-1] + np.arange(graph.offsets[-1])
+    leaves = _Leaves(inputs, slots, np.full(len(slots), np.nan), int(inputs[-1]) + len(slots))
+    return _unfold(plan, leaves, slots, most_gates)
+
+
+class _Leaves(NamedTuple):
+    inputs: Ints  # the first slot of each observable variable
+    entries: Ints  # the slot of each factor entry
+    parameters: Floats  # the values of the slots after the inputs, or NaN where they will vary
+    fixed: int  # how many slots keep their numbers
+
+
+def _plan(graph: FactorGraph, most_gates: int) -> Plan | None:
+    plan = if_it_fits(lambda: plan_total(graph, runs=_RUNS), _BYTES_PER_GATE * most_gates)
+    return plan if plan and plan.work <= _WORK_PER_GATE * most_gates else None
+
+
+def _unfold(plan: Plan, leaves: _Leaves, wanted: Ints, most_gates: int) -> Circuit | None:
+    inputs, used = leaves.inputs, int(leaves.inputs[-1]) + len(leaves.parameters)
+    room = int(min(plan.work + 1, most_gates, budget.current().memory // _BYTES_PER_GATE))
     slots = np.empty(plan.length, np.int32)
-    slots[: plan.result.start] = np.concatenate((leaves, np.arange(inputs[0], inputs[-1]), [ONE]))
-    used = int(inputs[-1]) + len(parameters)
+    slots[: plan.result.start] = np.concatenate((leaves.entries, np.arange(inputs[0], inputs[-1]), [ONE]))
     constants = np.empty(used + room)
-    constants[:used] = np.concatenate(([0, 1], np.full(inputs[-1] - inputs[0], np.nan), parameters))
+    constants[:used] = np.concatenate(([0, 1], np.full(inputs[-1] - inputs[0], np.nan), leaves.parameters))
     gates, known = np.empty((room, 3), np.uint32), np.zeros(2 << room.bit_length(), np.int32)
     count, used = kernels.unfold(
         plan.sizes, plan.axes, plan.tables, plan.steps, slots, constants, used, gates, known
     )
-    budget.check()
     if count < 0:
         return None
+    circuit = _with_derivatives(
+        gates[:count], constants[:used], int(slots[plan.result.start]), leaves, wanted
+    )
+    return circuit if len(circuit.gates) <= most_gates else None
 
-    root, constants, program = (
-        int(slots[plan.result.start]),
-        constants[:used],
-        np.empty((3 * count, 3), np.uint32),
-    )
-    count, numbers, derivatives = kernels.differentiate(
-        gates[:count], constants, fixed, root, wanted, program
-    )
+
+def _with_derivatives(gates: Gates, constants: Floats, root: int, leaves: _Leaves, wanted: Ints) -> Circuit:
+    program = np.empty((3 * len(gates), 3), np.uint32)
+    count, numbers, derivatives = kernels.differentiate(gates, constants, leaves.fixed, root, wanted, program)
     initial = np.zeros(derivatives[ZERO])
     live = np.flatnonzero(~np.isnan(constants) & (numbers > 0))
-    initial[inputs[0] : inputs[-1]], initial[numbers[live]] = 1, constants[live]
+    initial[leaves.inputs[0] : leaves.inputs[-1]], initial[numbers[live]] = 1, constants[live]
     readout = np.concatenate(([[numbers[root], ONE]], np.column_stack((wanted, derivatives[wanted]))))
-    first_sum = max(fixed, int(numbers[live].max()) + 1)
-    return Circuit(program[:count].copy(), initial, first_sum, inputs, readout.astype(np.uint32))
+    first_sum = max(leaves.fixed, int(numbers[live].max()) + 1)
+    return Circuit(program[:count].copy(), initial, first_sum, leaves.inputs, readout.astype(np.uint32))

@@ -208,7 +208,7 @@ def run_rows(
         for i in range(len(inputs)):
             inputs[i] = 1.0
         for lane in range(lanes):
-            for variable in range(len(starts) - 1):
+            for variable in range(rows.shape[1]):
                 if rows[first + lane, variable] >= 0:
                     for i in range(starts[variable], starts[variable + 1]):
                         slots[i, lane] = i == starts[variable] + rows[first + lane, variable]

@@ -6,10 +6,11 @@ from thence_kb import budget
 from thence_kb.bayes.factors.circuit import counting_circuit
 from thence_kb.bayes.factors.circuit_kernels import SMALLEST_TOTAL, Rows
 from thence_kb.bayes.factors.graph import FactorGraph, Floats
-from thence_kb.bayes.factors.planning import plan_beliefs, plan_total
+from thence_kb.bayes.factors.planning import plan_beliefs
 
 _ADVICE = "give the variables fewer parents"
-_RUNS = 10_000
+_RUNS = 1000
+_MOST_GATES = 2_000_000
 
 
 class ExpectedCounts:
@@ -17,9 +18,8 @@ class ExpectedCounts:
 
     def __init__(self, graph: FactorGraph) -> None:
         observed = graph.with_unary(range(len(graph.sizes)))
-        total = plan_total(observed, alternative=_ADVICE, runs=_RUNS)
-        self._circuit = counting_circuit(total, graph)
-        self._plan = plan_beliefs(observed, range(len(graph)), hint=total.order, alternative=_ADVICE)
+        self._plan = plan_beliefs(observed, range(len(graph)), alternative=_ADVICE, runs=_RUNS)
+        self._circuit = counting_circuit(graph, _MOST_GATES)
         self._owners = np.repeat(np.arange(len(graph.sizes)), graph.sizes)
         self._states = np.concatenate([np.arange(size) for size in graph.sizes])
 

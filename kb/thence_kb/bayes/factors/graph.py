@@ -51,6 +51,11 @@ class FactorGraph:
         """One factor's part of the values, as a view with an axis for each of its variables."""
         return values[self.offsets[factor] : self.offsets[factor + 1]].reshape(self.sizes[self.scope(factor)])
 
+    def part(self, factors: Ints) -> "FactorGraph":
+        """Only these factors, whose values are `values[spans(self.offsets, factors)]`."""
+        lengths = np.diff(self.bounds)[factors].tolist()
+        return FactorGraph(self.sizes, starts(lengths), self.members[spans(self.bounds, factors)])
+
     def with_unary(self, variables: Numbers) -> "FactorGraph":
         """This graph with one more factor on each of the variables."""
         bounds = np.concatenate((self.bounds, self.bounds[-1] + 1 + np.arange(len(variables))))

@@ -35,11 +35,7 @@ def elimination_order(graph: FactorGraph, stages: Numbers | None = None) -> Ints
 def find_ordering(graph: FactorGraph, stages: Ints, hint: Numbers | None = None, runs: float = 1) -> Ordering:
     """The best of several greedy orders and the `hint`, for a plan that will be run about `runs` times."""
     count, axes = len(graph.sizes), len(graph.members) + 1
-    best = Ordering(math.inf, 0, stages)
-    if hint is not None:
-        ranks = np.full(count, float(count))
-        ranks[ints(hint)] = np.arange(len(hint))
-        best = _attempt(graph, stages, kernels.BIAS, ranks, HOPELESS)
+    best = Ordering(math.inf, 0, stages) if hint is None else priced(graph, stages, hint)
     for attempt in range(min(_MOST_ATTEMPTS, len(_RULES) + _MOST_AXES_SEARCHED // axes)):
         if best.entries * runs < attempt * axes * _ATTEMPT_COST:
             break
@@ -49,6 +45,13 @@ def find_ordering(graph: FactorGraph, stages: Ints, hint: Numbers | None = None,
         if found.entries < best.entries:
             best = found
     return best
+
+
+def priced(graph: FactorGraph, stages: Ints, order: Numbers) -> Ordering:
+    """The given order, as far as the stages allow. Variables that it leaves out go last."""
+    ranks = np.full(len(graph.sizes), float(len(order)))
+    ranks[ints(order)] = np.arange(len(order))
+    return _attempt(graph, stages, kernels.BIAS, ranks, HOPELESS)
 
 
 def _attempt(graph: FactorGraph, stages: Ints, rule: int, bias: Floats, give_up_at: float) -> Ordering:

@@ -4,16 +4,19 @@ A plan depends on the graph alone, so it can be run again and again with other v
 sum, over every joint state of the variables that are in some factor, of the product of the factors.
 """
 
+import math
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from thence.errors import Error, Reason
 from thence_kb import budget
 from thence_kb.bayes.factors import contraction_kernels, planning_kernels
 from thence_kb.bayes.factors.contraction_kernels import DONE, NEEDS_LOGS
 from thence_kb.bayes.factors.graph import FactorGraph, Floats, Ints, Numbers, ints
-from thence_kb.bayes.factors.ordering import HOPELESS, find_ordering
+from thence_kb.bayes.factors.ordering import HOPELESS, Ordering, find_ordering, priced
 from thence_kb.bayes.factors.planning_kernels import KEPT, MAXIMISED
 
 _NONE = ints([])
@@ -125,6 +128,30 @@ def plan_maximum(
     return _plan(graph, _NONE, ints(variables), None, hint, alternative, runs)
 
 
+def plan_bound(graph: FactorGraph, variables: Numbers, order: Numbers | None = None) -> Plan:
+    """The total is an upper bound on that of `plan_maximum`, as maxima are taken before all sums are done."""
+    free = np.zeros_like(graph.sizes)
+    ordering = find_ordering(graph, free) if order is None else priced(graph, free, order)
+    return _schedule(graph, ordering, _NONE, ints(variables), None, _SAMPLE_INSTEAD)
+
+
+def if_it_fits(make: Callable[[], Plan], memory: float = math.inf) -> Plan | None:
+    """The plan, or None if it is refused or needs more than `memory` bytes."""
+    try:
+        plan = make()
+    except Error as fault:
+        if fault.reason is not Reason.TOO_LARGE:
+            raise
+        return None
+    return plan if plan.bytes <= memory else None
+
+
+def _stages(graph: FactorGraph, keep: Ints, maximised: Ints) -> Ints:
+    stages = np.zeros(len(graph.sizes), np.int64)
+    stages[maximised], stages[keep] = MAXIMISED, KEPT
+    return stages
+
+
 def _plan(
     graph: FactorGraph,
     keep: Ints,
@@ -134,10 +161,15 @@ def _plan(
     alternative: str,
     runs: float,
 ) -> Plan:
-    sizes, one = graph.sizes, len(graph)
-    stages = np.zeros(len(sizes), np.int64)
-    stages[maximised], stages[keep] = MAXIMISED, KEPT
-    entries, widest, order = find_ordering(graph, stages, hint, runs)
+    ordering = find_ordering(graph, _stages(graph, keep, maximised), hint, runs)
+    return _schedule(graph, ordering, keep, maximised, wanted, alternative)
+
+
+def _schedule(
+    graph: FactorGraph, ordering: Ordering, keep: Ints, maximised: Ints, wanted: Ints | None, alternative: str
+) -> Plan:
+    sizes, one, stages = graph.sizes, len(graph), _stages(graph, keep, maximised)
+    entries, widest, order = ordering
     if len(keep) > 1:
         entries = max(entries, float(np.exp2(min(np.log2(sizes[keep]).sum(), 1000))))
     if entries > HOPELESS:
