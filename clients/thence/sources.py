@@ -1,0 +1,129 @@
+"""A source is a named file held in memory. Its extension says what it holds."""
+
+import gzip
+import io
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path, PurePosixPath
+from typing import Self
+
+from thence.errors import Position, Reason, error, unknown
+
+MAX_SOURCE_BYTES = 1 << 29
+
+
+class Kind(Enum):
+    PROLOG = (".pl",)
+    FORMULAS = (".fol", ".p", ".ax", ".cnf")
+    NETWORK = (
+        ".bif",
+        ".xml",
+        ".bifxml",
+        ".xmlbif",
+        ".net",
+        ".xdsl",
+        ".dne",
+        ".dnet",
+        ".uai",
+        ".yaml",
+        ".yml",
+    )
+    TABLE = (".csv", ".tsv", ".parquet")
+
+
+_KINDS = {extension: kind for kind in Kind for extension in kind.value}
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A file's name and bytes, with the files that belong to it (TPTP includes, a UAI diagram's parts)."""
+
+    name: str
+    content: bytes
+    companions: tuple["Source", ...] = ()
+
+    @classmethod
+    def from_path(cls, path: str | os.PathLike[str]) -> "Source":
+        """Read a file and its companions. A server never does this: clients send contents."""
+        from thence.files import read_source
+
+        return read_source(Path(path))
+
+    @classmethod
+    def from_text(cls, name: str, text: str) -> Self:
+        return cls(name, text.encode())
+
+    @property
+    def stem(self) -> str:
+        """The name that a network, classifier or fact table takes: "alarm" for "alarm.bif.gz"."""
+        return self._unzipped_name.stem
+
+    @property
+    def extension(self) -> str:
+        """In lower case, with its dot and without ".gz"."""
+        return self._unzipped_name.suffix.lower()
+
+    @property
+    def kind(self) -> Kind:
+        if self.extension not in _KINDS:
+            raise unknown(Reason.UNSUPPORTED, "file extension", self.extension, _KINDS, Position(self.name))
+        return _KINDS[self.extension]
+
+    @property
+    def is_zipped(self) -> bool:
+        return self.name.lower().endswith(".gz")
+
+    def unpacked(self) -> bytes:
+        """The bytes, gunzipped if the name says so."""
+        content = self.content
+        if self.is_zipped:
+            with gzip_errors(self.name), gzip.open(io.BytesIO(content)) as file:
+                content = file.read(MAX_SOURCE_BYTES + 1)
+        check_size(self.name, len(content))
+        return content
+
+    def text(self) -> str:
+        """The content as text with "\\n" line ends."""
+        return decode(self.unpacked(), self.name)
+
+    @property
+    def _unzipped_name(self) -> PurePosixPath:
+        return PurePosixPath(self.name[:-3] if self.is_zipped else self.name)
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_SOURCE_BYTES:
+        message = f"a source may hold at most {MAX_SOURCE_BYTES >> 20} MiB, unpacked; split this one"
+        raise error(Reason.TOO_LARGE, message, Position(name))
+
+
+@contextmanager
+def gzip_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as fault:
+        raise error(Reason.SYNTAX_ERROR, f"not a whole gzip file ({fault})", Position(name)) from None
+
+
+def decode(content: bytes, name: str) -> str:
+    """Text from UTF-8, UTF-16 or Windows-1252 bytes, with "\\n" line ends."""
+    return io.StringIO(content.decode(encoding_of(content, name)).removeprefix("\ufeff"), newline=None).read()
+
+
+def encoding_of(content: bytes, name: str) -> str:
+    if content.isascii():
+        return "utf_8"
+    import charset_normalizer
+
+    # Prolog and logic look like noise to the library's judge of prose, so only decodability counts.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    matches = charset_normalizer.from_bytes(
+        content, cp_isolation=encodings, threshold=100, preemptive_behaviour=False
+    )
+    if not matches:
+        raise error(Reason.SYNTAX_ERROR, "not text in UTF-8, UTF-16 or Windows-1252", Position(name))
+    return min((match.encoding for match in matches), key=encodings.index)

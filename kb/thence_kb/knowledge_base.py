@@ -1,0 +1,211 @@
+"""One knowledge base at one revision: its sources, and the engines' views of them.
+
+Engines load on first use, so a knowledge base of rules never imports numba and one of networks never
+starts Prolog.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from thence.errors import Diagnostic, Error, InvalidInput, NotFound, Position, Reason, error, unknown
+from thence_kb.edits import Change, Edit, PutSource, RemoveSource, Written, is_record
+from thence.sources import Kind, Source
+
+if TYPE_CHECKING:
+    from thence_kb.bayes import Network
+    from thence_kb.decision import Diagram
+    from thence_kb.networks.model import Model
+    from thence_kb.rules.program import Program
+
+T = TypeVar("T")
+_Built = dict[Callable[..., Any], Any]
+
+
+class KnowledgeBase:
+    def __init__(self) -> None:
+        self.sources: dict[str, Source] = {}
+        self._networks: dict[str, str] = {}
+        self._derived: dict[str, _Built] = {}
+        self._engines: _Built = {}
+        self._program: Program | None = None
+
+    @property
+    def program(self) -> Program:
+        """The Prolog program: .pl sources, fact tables and told clauses."""
+        if self._program is None:
+            from thence_kb.rules.program import Program
+
+            self._program = Program()
+        return self._program
+
+    @property
+    def has_program(self) -> bool:
+        """False if Prolog has not been needed yet, which also means that there are no clauses."""
+        return self._program is not None
+
+    def sources_of(self, kind: Kind) -> list[Source]:
+        return [
+            source for name, source in self.sources.items() if not is_record(name) and source.kind is kind
+        ]
+
+    def derived(self, name: str, build: Callable[[Source], T]) -> T:
+        """`build(source)`, kept until that source is replaced or removed. Pass the same function each time."""
+        if name not in self.sources:
+            raise unknown(Reason.UNKNOWN_SOURCE, "source", name, self.source_names())
+        built = self._derived.setdefault(name, {})
+        if build not in built:
+            built[build] = build(self.sources[name])
+        return cast(T, built[build])
+
+    def engine(self, build: Callable[[KnowledgeBase], T]) -> T:
+        """`build(self)`, made once: for an engine that spans sources and notices their changes itself."""
+        if build not in self._engines:
+            self._engines[build] = build(self)
+        return cast(T, self._engines[build])
+
+    @property
+    def network_names(self) -> Iterable[str]:
+        return self._networks.keys()
+
+    def network_source(self, name: str) -> str:
+        """The name of the source that holds a network."""
+        if name not in self._networks:
+            raise unknown(Reason.UNKNOWN_MODEL, "network", name, self._networks)
+        return self._networks[name]
+
+    def model(self, name: str) -> Model:
+        return self.derived(self.network_source(name), _read_model)
+
+    def network(self, name: str) -> Network:
+        return self.derived(self.network_source(name), self._build_network)
+
+    def diagram(self, name: str) -> Diagram:
+        return self.derived(self.network_source(name), self._build_diagram)
+
+    def apply(self, change: Change) -> None:
+        """Catch up with what others have committed."""
+        removed = tuple(name for name in change.removed if _is_programs(self.sources[name]))
+        put = tuple(filter(_is_programs, change.put))
+        if removed or put:
+            self.program.apply(Change(removed, put))
+        self._record(change)
+
+    def write(self, edits: Sequence[Edit]) -> Written:
+        """Make all of the edits or, if one fails, none."""
+        programs, others = self._divide(edits)
+        models = {source.name: _validate(source) for source in others.put}
+        # Prolog goes last, as the only step that changes anything while it can still fail.
+        written = self.program.write(programs) if programs else Written()
+        change = Change(others.removed + written.change.removed, others.put + written.change.put)
+        self._record(change)
+        self._derived.update(models)
+        return replace(written, change=change)
+
+    def check(self, edits: Sequence[Edit]) -> list[Diagnostic]:
+        """The errors and warnings that a write would meet."""
+        programs, others = self._divide(edits)
+        found = list(self.program.check(programs)) if programs else []
+        for source in others.put:
+            try:
+                _validate(source)
+            except (InvalidInput, NotFound) as fault:
+                found.append(_as_diagnostic(fault))
+        return found
+
+    def export(self) -> list[Source]:
+        """Plain files that load back to the same knowledge base."""
+        others = [source for source in self.sources.values() if not _is_programs(source)]
+        return others + (self.program.export() if self.has_program else [])
+
+    def _divide(self, edits: Sequence[Edit]) -> tuple[list[Edit], Change]:
+        """The edits that Prolog makes, and the net change from the rest."""
+        programs: list[Edit] = []
+        put: dict[str, Source] = {}
+        removed: dict[str, Source] = {}
+        for edit in edits:
+            if isinstance(edit, PutSource):
+                source = edit.source
+                _check_name(source.name, put)
+                put[source.name] = source
+            elif isinstance(edit, RemoveSource):
+                if is_record(edit.name) or edit.name in removed or edit.name not in self.sources:
+                    raise unknown(Reason.UNKNOWN_SOURCE, "source", edit.name, self.source_names())
+                source = removed[edit.name] = self.sources[edit.name]
+                put.pop(edit.name, None)
+            if not isinstance(edit, PutSource | RemoveSource) or _is_programs(source):
+                programs.append(edit)
+        self._check_network_names(put.values(), removed)
+        return programs, Change(
+            tuple(name for name, source in removed.items() if not _is_programs(source)),
+            tuple(source for source in put.values() if not _is_programs(source)),
+        )
+
+    def _check_network_names(self, put: Iterable[Source], removed: dict[str, Source]) -> None:
+        claimed: dict[str, str] = {}
+        for source in put:
+            if source.kind is Kind.NETWORK:
+                holder = self._networks.get(source.stem, source.name)
+                holder = claimed.setdefault(source.stem, source.name if holder in removed else holder)
+                if holder != source.name:
+                    message = f"the network {source.stem!r} comes from {holder}; remove that, or rename this"
+                    raise error(Reason.NAME_TAKEN, message, Position(source.name), name=source.stem)
+
+    def _record(self, change: Change) -> None:
+        for name in change.removed:
+            source = self.sources.pop(name)
+            self._derived.pop(name, None)
+            if not is_record(name) and source.kind is Kind.NETWORK:
+                del self._networks[source.stem]
+        for source in change.put:
+            self.sources[source.name] = source
+            self._derived.pop(source.name, None)
+            if not is_record(source.name) and source.kind is Kind.NETWORK:
+                self._networks[source.stem] = source.name
+
+    def source_names(self) -> list[str]:
+        return [name for name in self.sources if not is_record(name)]
+
+    def _build_network(self, source: Source) -> Network:
+        from thence_kb.bayes import Network
+
+        return Network(self.model(source.stem))
+
+    def _build_diagram(self, source: Source) -> Diagram:
+        from thence_kb.decision import Diagram
+
+        return Diagram(self.model(source.stem))
+
+
+def _is_programs(source: Source) -> bool:
+    return is_record(source.name) or source.kind in (Kind.PROLOG, Kind.TABLE)
+
+
+def _check_name(name: str, already_put: dict[str, Source]) -> None:
+    # Exports write sources under these names, on any system.
+    if not name.isprintable() or len(name.encode()) > 255 or set(name) & set("/\\"):
+        message = f"a source's name is a file name of up to 255 bytes, without folders, not {name[:300]!r}"
+        raise error(Reason.INVALID_ARGUMENT, message)
+    if name in already_put:
+        raise error(Reason.INVALID_ARGUMENT, f"two sources in this write are named {name}; rename one")
+
+
+def _read_model(source: Source) -> Model:
+    from thence_kb.networks import read_model
+
+    return read_model(source)
+
+
+def _validate(source: Source) -> _Built:
+    """Read a network or a theory, and return the result in the form that `derived` keeps."""
+    if source.kind is Kind.NETWORK:
+        return {_read_model: _read_model(source)}
+    from thence_kb.logic import read_sentences
+
+    return {read_sentences: read_sentences(source)}
+
+
+def _as_diagnostic(fault: Error) -> Diagnostic:
+    return Diagnostic(fault.message, fault.position, fault.reason.lower(), is_error=True)
