@@ -1,0 +1,36 @@
+"""The asyncio client. It has the blocking client's methods: await each, or use `async for` on a stream."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from typing import Self
+
+from thence.calls import Asyncio
+from thence.client import ClientMethods, Tls, open_transport
+from thence.private_server import PrivateServer
+from thence.transport import AsyncioTransport
+
+
+class Client(ClientMethods[Asyncio]):
+    async def close(self) -> None:
+        await self._transport.channel.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+
+def connect(address: str | None = None, *, token: str | None = None, tls: Tls = None) -> Client:
+    """As `thence.connect`. Call it inside the event loop that will use it."""
+    return Client(open_transport(AsyncioTransport, address, token, tls))
+
+
+@asynccontextmanager
+async def local(store: str | os.PathLike[str] | None = None) -> AsyncIterator[Client]:
+    """As `thence.local`, for `async with`."""
+    with closing(PrivateServer(store)) as server:
+        async with Client(AsyncioTransport(await asyncio.to_thread(server.wait), None, None)) as client:
+            yield client

@@ -1,0 +1,5 @@
+from thence.calls import NetworkHandle, Mode
+
+
+class BayesMethods(NetworkHandle[Mode]):
+    pass

@@ -1,0 +1,52 @@
+"""The command line. Each public module here is one command, which it names `command`.
+
+`thence --help` imports them all, so they leave gRPC, rich and the like until they run.
+"""
+
+import importlib
+import json
+import pkgutil
+import sys
+from typing import Any
+
+import click
+
+from thence.errors import Error
+
+ERROR_STATUS = 2  # 1 is for a "no": a query without answers, or a failed test
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(
+            module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")
+        )
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        command.name = cmd_name
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Error as fault:
+            if ctx.meta.get("json"):
+                place = fault.position._asdict() if fault.position else {}
+                report = {**fault.details, "reason": fault.reason, "message": fault.message, **place}
+                click.echo(json.dumps({"error": report}))
+            click.echo(f"error: {fault}", err=True)
+            sys.exit(ERROR_STATUS)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="thence")
+def main() -> None:
+    """Rules, proofs, probabilities and decisions from one knowledge base.
+
+    Give a command files, and it needs no running server. Give it --server or --kb to ask one.
+    """

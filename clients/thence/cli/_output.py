@@ -1,0 +1,51 @@
+"""What commands print."""
+
+import dataclasses
+import json
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+
+import click
+
+
+def print_json(value: object) -> None:
+    """Print one line of JSON."""
+    click.echo(json.dumps(_plain(value), ensure_ascii=False))
+
+
+def _plain(value: object) -> object:
+    match value:
+        case float() if not math.isfinite(value):
+            return str(value)  # JSON has no such numbers
+        case str() | int() | float() | None:
+            return value
+        case datetime():
+            return value.isoformat()
+        case tuple() if hasattr(value, "_asdict"):
+            return _plain(value._asdict())
+        case _ if dataclasses.is_dataclass(value):
+            names = (field.name for field in dataclasses.fields(value) if not field.name.startswith("_"))
+            return {name: _plain(getattr(value, name)) for name in names}
+        case Mapping():
+            return {str(key): _plain(item) for key, item in value.items()}
+        case list() | tuple() | set() | frozenset():
+            return [_plain(item) for item in value]
+    return str(value)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[float, float], None] | None]:
+    """A callback for the amount done and the total, or None if no one is watching."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task(escape(description), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total or None)

@@ -1,0 +1,103 @@
+"""The options that say where a command runs: on a server, or on its own with the files that it is given."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+import thence
+from thence.addresses import DEFAULT_ADDRESS
+from thence.cli._output import print_json
+
+if TYPE_CHECKING:
+    from thence.content import Loadable
+
+FILE = click.Path(path_type=Path)
+
+
+@dataclass(frozen=True)
+class Target:
+    server: str
+    kb: str
+    tls: bool | None
+    json: bool
+    is_named: bool  # whether --server or --kb was typed
+
+    def report(self, value: object, *lines: str) -> None:
+        """Print `value` if JSON was asked for, and otherwise `lines`."""
+        if self.json:
+            print_json(value)
+        elif lines:
+            click.echo("\n".join(lines))
+
+    @contextmanager
+    def connect(self, *, private: bool = False, store: str | None = None) -> Iterator[thence.Client]:
+        """The server, or a private one: on a temporary store, or on the one named."""
+        if not (private or store):
+            with thence.connect(self.server, tls=self.tls) as client:
+                yield client
+            return
+        from thence.private_server import PrivateServer
+
+        with closing(PrivateServer(store)) as server:
+            from thence.client import on_private_server  # gRPC loads while the server starts
+
+            with on_private_server(server) as client:
+                yield client
+
+    @contextmanager
+    def open(
+        self, files: Sequence[Loadable] = (), *, private: bool = False
+    ) -> Iterator[thence.KnowledgeBase]:
+        """A private knowledge base that holds `files` or, if there are none, the server's."""
+        if files and self.is_named:
+            raise click.UsageError("give files, or --server and --kb; `thence load` puts files on a server")
+        private = private or bool(files)
+        with self.connect(private=private) as client:
+            kb = client.kb(self.kb, create=private)
+            if files:
+                for warning in kb.load(*files).warnings:
+                    click.echo(warning, err=True)
+            yield kb
+
+
+def with_target(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds --server, --kb, --tls and --json, and passes them as the first argument, a `Target`."""
+
+    @click.option(
+        "--server",
+        envvar="THENCE_SERVER",
+        default=DEFAULT_ADDRESS,
+        metavar="HOST:PORT",
+        help=f"By default THENCE_SERVER or {DEFAULT_ADDRESS}. A token comes from THENCE_TOKEN.",
+    )
+    @click.option(
+        "--kb",
+        envvar="THENCE_KB",
+        default="default",
+        metavar="NAME",
+        help='By default THENCE_KB or "default".',
+    )
+    @click.option("--tls/--no-tls", default=None, help="By default on, except on this machine.")
+    @click.option("--json", is_flag=True, help="Print JSON.")
+    @functools.wraps(function)
+    def command(server: str, kb: str, tls: bool | None, json: bool, **options: Any) -> Any:
+        context = click.get_current_context()
+        context.meta["json"] = json
+        is_named = ParameterSource.COMMANDLINE in map(context.get_parameter_source, ("server", "kb"))
+        return function(Target(server, kb, tls, json, is_named), **options)
+
+    return command
+
+
+timeout_option = click.option("--timeout", type=float, metavar="SECONDS", help="Stop after this long.")
+store_option = click.option(
+    "--store", metavar="FOLDER_OR_URL", help="Work on a store directly, which needs no server and no token."
+)

@@ -1,0 +1,5 @@
+from thence.calls import NetworkHandle, Mode
+
+
+class DecisionMethods(NetworkHandle[Mode]):
+    pass

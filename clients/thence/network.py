@@ -1,0 +1,9 @@
+from thence.calls import KnowledgeBaseHandle, Mode, NetworkHandle
+
+
+class DefinitionMethods(KnowledgeBaseHandle[Mode]):
+    pass
+
+
+class ModelMethods(NetworkHandle[Mode]):
+    pass

@@ -1,0 +1,43 @@
+"""A server for one client, on a Unix socket in a folder that only its user can enter."""
+
+import json
+import os
+import subprocess
+import sys
+import weakref
+
+from thence.errors import Reason, error
+
+# -P keeps the current folder's files from shadowing modules.
+SERVE = [sys.executable, "-P", "-m", "thence_service"]
+
+
+class PrivateServer:
+    """It starts at once, and ends when its standard input closes, however its owner ends."""
+
+    def __init__(self, store: str | os.PathLike[str] | None = None) -> None:
+        # The store goes by the environment, because a URL may hold a password.
+        environment = {**os.environ, "THENCE_STORE": os.fspath(store or "")}
+        self._process = subprocess.Popen(
+            [*SERVE, "--private"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            start_new_session=True,  # Ctrl-C is the client's to handle
+        )
+        self.close = weakref.finalize(self, _stop, self._process)
+
+    def wait(self) -> str:
+        """Wait until it listens, and return its address."""
+        assert self._process.stdout
+        report = json.loads(self._process.stdout.readline() or "{}")
+        if "address" not in report:
+            self.close()
+            raise error(
+                Reason(report.get("reason", "INTERNAL")), report.get("message", "the server did not start")
+            )
+        return str(report["address"])
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    process.communicate()  # closes its standard input

@@ -1,0 +1,5 @@
+from thence.calls import KnowledgeBaseHandle, Mode
+
+
+class PrologMethods(KnowledgeBaseHandle[Mode]):
+    pass

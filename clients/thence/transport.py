@@ -1,0 +1,214 @@
+"""Sends calls over a gRPC channel, blocking or with asyncio, and turns failures into `thence.Error`."""
+
+import asyncio
+import json
+import os
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any, ClassVar
+
+import grpc
+
+from thence.calls import Call, Stream, Summary, T, Upload
+from thence.errors import Error, Reason, error
+from thence.results import AsyncResults, Results
+from thence.wire.errors import STATUS_KEY, read_status
+from thence.wire.methods import MAX_MESSAGE_BYTES, METHODS
+
+_METHOD_OF = {method.request: method for method in METHODS.values()}
+
+_RETRY = {
+    "name": [{"service": m.service, "method": m.name} for m in METHODS.values() if m.can_repeat],
+    "retryPolicy": {
+        "maxAttempts": 5,
+        "initialBackoff": "0.1s",
+        "maxBackoff": "1s",
+        "backoffMultiplier": 2,
+        "retryableStatusCodes": ["UNAVAILABLE"],
+    },
+}
+_OPTIONS = [
+    ("grpc.service_config", json.dumps({"methodConfig": [_RETRY], "loadBalancingPolicy": "round_robin"})),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.min_reconnect_backoff_ms", 5_000),  # in spite of its name, the time allowed for connecting
+    ("grpc.max_reconnect_backoff_ms", 500),
+    ("grpc.max_receive_message_length", -1),
+    ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.use_local_subchannel_pool", 1),
+]
+
+# For failures that gRPC or a proxy reports, without Thence's details.
+_REASONS = {
+    grpc.StatusCode.CANCELLED: Reason.CANCELLED,
+    grpc.StatusCode.DEADLINE_EXCEEDED: Reason.DEADLINE_EXCEEDED,
+    grpc.StatusCode.PERMISSION_DENIED: Reason.ACCESS_DENIED,
+    grpc.StatusCode.RESOURCE_EXHAUSTED: Reason.OVERLOADED,
+    grpc.StatusCode.UNAUTHENTICATED: Reason.UNAUTHENTICATED,
+    grpc.StatusCode.UNAVAILABLE: Reason.UNAVAILABLE,
+    grpc.StatusCode.UNIMPLEMENTED: Reason.UNSUPPORTED,
+}
+
+
+class Transport:
+    """What the two transports share. Each adds `call`, `stream` and `result` in its own manner."""
+
+    _api: ClassVar[ModuleType]
+
+    def __init__(self, address: str, token: str | None, credentials: grpc.ChannelCredentials | None) -> None:
+        self.address = address
+        self.channel = (
+            self._api.secure_channel(address, credentials, _OPTIONS)
+            if credentials
+            else self._api.insecure_channel(address, _OPTIONS)
+        )
+        self._metadata = (("authorization", f"Bearer {token}"),) if token else None
+        self._senders: dict[type, Any] = {}
+
+    def call(self, call: Call[Any]) -> Any:
+        raise NotImplementedError
+
+    def stream(self, stream: Stream[Any, Any]) -> Any:
+        raise NotImplementedError
+
+    def result(self, value: object) -> Any:
+        """What `call` would return, for a value that needs no request."""
+        raise NotImplementedError
+
+
+class _Exchange:
+    """One RPC."""
+
+    def __init__(self, transport: Transport, request: Any) -> None:
+        self._transport = transport
+        self._first = request.first if isinstance(request, Upload) else request
+        self._rest = request.rest if isinstance(request, Upload) else ()
+        self._upload_fault: Exception | None = None
+        self.method = _METHOD_OF[type(self._first)]
+        if self.method.writes and not self._first.scope.idempotency_key:
+            self._first.scope.idempotency_key = os.urandom(16).hex()
+
+    def start(self) -> Any:
+        method, transport = self.method, self._transport
+        if method.request not in transport._senders:
+            transport._senders[method.request] = getattr(transport.channel, method.shape)(
+                method.path, None, method.response.FromString, _registered_method=True
+            )
+        first = _serialize(self._first)
+        request = self._parts(first) if method.takes_stream else first
+        try:
+            return transport._senders[method.request](request, metadata=transport._metadata)
+        except (ValueError, grpc.aio.UsageError) as fault:
+            raise error(Reason.UNAVAILABLE, f"the client cannot send this: {fault}") from None
+
+    def explain(self, failure: Any) -> Exception:
+        if self._upload_fault:
+            return self._upload_fault
+        for key, value in failure.trailing_metadata() or ():
+            if key == STATUS_KEY and (fault := read_status(value)):
+                return fault
+        reason = _REASONS.get(failure.code(), Reason.INTERNAL)
+        if reason is Reason.UNAVAILABLE:
+            return error(reason, f"cannot reach a server at {self._transport.address}: {failure.details()}")
+        return error(reason, failure.details() or reason.lower())
+
+    def _parts(self, first: bytes) -> Iterator[bytes]:
+        yield first
+        try:
+            yield from map(_serialize, self._rest)
+        except Exception as fault:  # gRPC cancels the call, but would hide why
+            self._upload_fault = fault
+            raise
+
+
+def _serialize(message: Any) -> bytes:
+    content: bytes = message.SerializeToString()
+    if len(content) > MAX_MESSAGE_BYTES:
+        raise error(
+            Reason.TOO_LARGE, f"a request may hold at most {MAX_MESSAGE_BYTES >> 20} MiB; split this one"
+        )
+    return content
+
+
+class BlockingTransport(Transport):
+    _api = grpc
+
+    def call(self, call: Call[T]) -> T:
+        exchange = _Exchange(self, call.request)
+        try:
+            response = exchange.start()
+            if exchange.method.gives_stream:
+                response = self._last(response, call)
+        except grpc.RpcError as failure:
+            raise exchange.explain(failure) from None
+        return call.read(response)
+
+    def stream(self, stream: Stream[T, Summary]) -> Results[T, Summary]:
+        exchange = _Exchange(self, stream.request)
+        responses = exchange.start()
+
+        def receive() -> Any:
+            try:
+                return next(responses, None)
+            except grpc.RpcError as failure:
+                raise exchange.explain(failure) from None
+
+        results = Results(stream, receive, responses.cancel)
+        if stream.wait_for_start:
+            results._fetch()
+        return results
+
+    def result(self, value: T) -> T:
+        return value
+
+    @staticmethod
+    def _last(responses: Any, call: Call[Any]) -> Any:
+        try:
+            for response in responses:
+                if call.each:
+                    call.each(response)
+            return response
+        finally:
+            responses.cancel()
+
+
+class AsyncioTransport(Transport):
+    _api = grpc.aio
+
+    async def call(self, call: Call[T]) -> T:
+        exchange = _Exchange(self, call.request)
+        pending = exchange.start()
+        try:
+            if not exchange.method.gives_stream:
+                return call.read(await self._await(exchange, pending))
+            while (response := await self._await(exchange, pending.read())) is not None:
+                last = response
+                if call.each:
+                    call.each(response)
+            return call.read(last)
+        finally:
+            pending.cancel()
+
+    def stream(self, stream: Stream[T, Summary]) -> AsyncResults[T, Summary]:
+        exchange = _Exchange(self, stream.request)
+        pending = exchange.start()
+        return AsyncResults(stream, lambda: self._await(exchange, pending.read()), pending.cancel)
+
+    async def result(self, value: T) -> T:
+        return value
+
+    @staticmethod
+    async def _await(exchange: _Exchange, awaitable: Any) -> Any:
+        try:
+            response = await awaitable
+        except grpc.RpcError as failure:
+            raise exchange.explain(failure) from None
+        except asyncio.CancelledError:
+            # gRPC raises this for a cancelled call too, which must not pass for a cancelled task.
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            raise exchange._upload_fault or _cancelled() from None
+        return None if response is grpc.aio.EOF else response
+
+
+def _cancelled() -> Error:
+    return error(Reason.CANCELLED, "the request was cancelled")
