@@ -1,0 +1,120 @@
+"""`thence serve`, and the private server behind `thence.local()`."""
+
+import json
+import os
+import resource
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+import platformdirs
+
+from thence.addresses import DEFAULT_ADDRESS
+from thence.errors import Error
+from thence_prolog.installation import require_swipl
+from thence_service.front.logs import start_logging
+from thence_service.front.server import serving
+from thence_service.limits import Limits
+from thence_service.settings import Settings
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def _limit_options(command: Callable[..., None]) -> Callable[..., None]:
+    for limit in reversed(fields(Limits)):
+        kind = click.IntRange(min=1) if limit.type is int else click.FloatRange(min=0, min_open=True)
+        flag = f"--{limit.name.replace('_', '-')}"
+        command = click.option(flag, type=kind, metavar="N", default=limit.default, **limit.metadata)(command)
+    return command
+
+
+@click.command(context_settings={"auto_envvar_prefix": "THENCE", "show_default": True})
+@click.option(
+    "--listen", metavar="HOST:PORT", default=DEFAULT_ADDRESS, help="Or unix:PATH. Port 0 picks one."
+)
+@click.option(
+    "--store", metavar="FOLDER_OR_URL", help="A folder, or postgresql://…  [default: your data folder]"
+)
+@click.option("--tls-cert", type=_FILE, help="The certificate chain, in PEM.")
+@click.option("--tls-key", type=_FILE, help="Its private key, in PEM.")
+@click.option("--require-tokens", is_flag=True, help="Ask for tokens on loopback too.")
+@click.option("--no-tls", is_flag=True, help="Allow plain text beyond loopback.")
+@click.option(
+    "--no-tokens", is_flag=True, help="Let anyone who can connect do anything, beyond loopback too."
+)
+@click.option("--metrics", metavar="HOST:PORT", help="Serve Prometheus metrics here.")
+@click.option(
+    "--log-level", type=click.Choice(["info", "error"]), default="info", help="Info logs each request."
+)
+@click.option("--drain", metavar="N", default=30.0, help="Seconds that requests get to finish at shutdown.")
+@click.option("--private", is_flag=True, hidden=True, allow_from_autoenv=False)
+@_limit_options
+def serve(private: bool, store: str | None, log_level: str, **options: Any) -> None:
+    """Run a server. Each option can be set in the environment too: THENCE_TLS_CERT for --tls-cert."""
+    limits = Limits(**{limit.name: options.pop(limit.name) for limit in fields(Limits)})
+    os.umask(0o077)
+    _allow_many_files()
+    start_logging("critical" if private else log_level)
+    try:
+        require_swipl()
+        if private:
+            _serve_privately(store, limits)
+        else:
+            store = store or platformdirs.user_data_dir("thence")
+            _serve(Settings(store=store, limits=limits, **options), _announce)
+    except Error as fault:
+        if private:
+            print(json.dumps({"reason": fault.reason, "message": str(fault)}), flush=True)
+        sys.exit(1 if private else f"error: {fault}")
+
+
+def _serve(settings: Settings, announce: Callable[[str, str], None]) -> None:
+    for number in _STOP_SIGNALS:
+        signal.signal(number, _begin_to_stop)
+    with serving(settings) as (address, store), suppress(KeyboardInterrupt):
+        announce(address, store)
+        threading.Event().wait()
+
+
+def _begin_to_stop(*_: object) -> None:
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)  # a second signal does not wait for the drain
+    raise KeyboardInterrupt
+
+
+def _announce(address: str, store: str) -> None:
+    print(f"Thence is listening on {address}, with its store in {store}", flush=True)
+
+
+def _serve_privately(store: str | None, limits: Limits) -> None:
+    def stop_with_owner() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+    def announce(address: str, _: str) -> None:
+        threading.Thread(target=stop_with_owner, daemon=True).start()
+        with suppress(BrokenPipeError):
+            print(json.dumps({"address": address}), flush=True)
+
+    # A socket's path may have only about 100 bytes, which a long TMPDIR would use up.
+    short = "/tmp" if len(tempfile.gettempdir()) > 70 else None
+    with tempfile.TemporaryDirectory(prefix="thence-", dir=short) as folder:
+        _serve(Settings(f"unix:{folder}/socket", store or folder, limits), announce)
+
+
+def _allow_many_files() -> None:
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+
+
+if __name__ == "__main__":
+    serve(prog_name="thence serve")

@@ -1,0 +1,90 @@
+"""The one path that every RPC takes: admit it, run it in the front or in a worker, report how it went."""
+
+import itertools
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import grpc
+from google.protobuf.message import DecodeError
+
+from thence.errors import Error, Reason, error
+from thence.wire.errors import STATUS_KEY, status_message
+from thence.wire.methods import METHODS, Method
+from thence_service.front.access import Gate, check_scope
+from thence_service.front.call import Call
+from thence_service.front.relay import Relay
+
+log = logging.getLogger("thence")
+
+Observer = Callable[[Call, Error | None], None]
+
+
+class Dispatcher:
+    def __init__(
+        self, gate: Gate, relay: Relay, in_front: Mapping[str, object], observers: list[Observer]
+    ) -> None:
+        """`in_front` maps the areas that need no worker to their services."""
+        self._gate = gate
+        self._relay = relay
+        self._in_front = in_front
+        self._observers = observers
+
+    def register(self, server: grpc.Server) -> None:
+        for service, methods in itertools.groupby(METHODS.values(), key=lambda method: method.service):
+            handlers = {method.name: self._handler(method) for method in methods}
+            server.add_registered_method_handlers(service, handlers)
+
+    def _handler(self, method: Method) -> Any:
+        def many(requests: Any, context: grpc.ServicerContext) -> Iterator[bytes]:
+            return self._serve(Call(method, context), requests)
+
+        def one(requests: Any, context: grpc.ServicerContext) -> bytes:
+            [response] = many(requests, context)
+            return response
+
+        # With no serializers gRPC hands over bytes, which pass to and from workers as they are.
+        return getattr(grpc, f"{method.shape}_rpc_method_handler")(many if method.gives_stream else one)
+
+    def _serve(self, call: Call, requests: Any) -> Iterator[bytes]:
+        failure = None
+        try:
+            self._gate.admit(call)
+            yield from self._responses(call, requests)
+        except (GeneratorExit, grpc.RpcError):
+            failure = call.why_gone()
+            raise
+        except Error as fault:
+            failure = fault
+        except DecodeError:
+            failure = error(Reason.INVALID_ARGUMENT, "the request is malformed, or nested more than 100 deep")
+        except Exception:
+            log.exception("a request failed", extra={"fields": {"request_id": call.id}})
+            failure = error(
+                Reason.INTERNAL, f"a fault in Thence; the server's log has it as request {call.id}"
+            )
+        finally:
+            for observe in self._observers:
+                observe(call, failure)
+        if failure:
+            _abort(call, failure)
+
+    def _responses(self, call: Call, requests: Any) -> Iterator[bytes]:
+        method = call.method
+        rest = requests if method.takes_stream else None
+        raw = requests if rest is None else next(rest, b"")
+        request = method.request.FromString(raw)
+        check_scope(call, request)
+        if method.area not in self._in_front:
+            return self._relay.run(call, request, raw, rest)
+        if rest is not None:
+            request = itertools.chain([request], map(method.request.FromString, rest))
+        result = getattr(self._in_front[method.area], method.python_name)(call, request)
+        return (response.SerializeToString() for response in (result if method.gives_stream else [result]))
+
+
+def _abort(call: Call, failure: Error) -> None:
+    failure.details["request_id"] = call.id
+    status = status_message(failure)
+    call.context.set_trailing_metadata(((STATUS_KEY, status.SerializeToString()),))
+    call.context.abort(grpc.StatusCode[failure.status], status.message)

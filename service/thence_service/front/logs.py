@@ -1,0 +1,47 @@
+"""Logs, as one JSON object a line. They name requests and outcomes, and never hold contents or tokens."""
+
+import json
+import logging
+import time
+from datetime import UTC, datetime
+
+from thence.errors import Error, InternalError, Unavailable
+from thence_service.front.call import Call
+
+log = logging.getLogger("thence")
+
+
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "event": record.getMessage(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info:
+            line["exception"] = self.formatException(record.exc_info)
+        return json.dumps(line)
+
+
+def start_logging(level: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonLines())
+    logging.basicConfig(level=logging.ERROR, handlers=[handler])
+    log.setLevel(level.upper())
+
+
+def log_request(call: Call, failure: Error | None) -> None:
+    level = logging.ERROR if isinstance(failure, InternalError | Unavailable) else logging.INFO
+    if log.isEnabledFor(level):
+        fields = {
+            "request_id": call.id,
+            "method": call.method.name,
+            "kb": call.base_name,
+            "caller": call.token.name,
+            "outcome": failure.reason if failure else "OK",
+            "ms": round((time.monotonic() - call.started) * 1000, 2),
+        }
+        if isinstance(failure, Unavailable):
+            fields["cause"] = failure.message
+        log.log(level, "request", extra={"fields": fields})

@@ -1,0 +1,43 @@
+"""Enforces time and memory on every worker in use."""
+
+import itertools
+import logging
+import threading
+import time
+
+from thence.errors import Reason, error
+from thence_service.front.lease import Lease
+from thence_service.front.pool import Pool
+from thence_service.limits import Limits
+
+_TICK_SECONDS = 0.025
+_TICKS_PER_WEIGHING = 4
+_TICKS_PER_TIDYING = 40
+
+log = logging.getLogger("thence")
+
+
+def watch(pool: Pool, limits: Limits, stop: threading.Event) -> None:
+    for tick in itertools.count(1):
+        if stop.wait(_TICK_SECONDS):
+            return
+        try:
+            for lease in list(pool.leases):
+                _inspect(pool, lease, limits, weigh=tick % _TICKS_PER_WEIGHING == 0)
+            if tick % _TICKS_PER_TIDYING == 0:
+                pool.tidy()
+        except Exception:  # without this thread nothing would have a deadline
+            log.exception("the watchdog failed")
+
+
+def _inspect(pool: Pool, lease: Lease, limits: Limits, weigh: bool) -> None:
+    now = time.monotonic()
+    if now - lease.stalled_since > limits.stall:
+        lease.hang_up()
+    if lease.is_over:
+        return
+    if cause := lease.overrun(now):
+        pool.revoke(lease, cause)
+    elif weigh and lease.worker.resident_memory() > limits.worker_memory << 20:
+        message = f"the request used up its worker's {limits.worker_memory} MiB of memory"
+        pool.revoke(lease, error(Reason.OUT_OF_MEMORY, message))

@@ -1,0 +1,91 @@
+"""The store as one SQLite file, for one server."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from thence.errors import Error, Reason, error
+from thence_service.store.database import Database, Row, Session
+
+_FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+
+
+class _Session:
+    def __init__(self, path: Path) -> None:
+        self.connection = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
+        self.connection.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+            "PRAGMA journal_size_limit = 67108864; PRAGMA trusted_schema = OFF"
+        )
+
+    def run(self, sql: str, parameters: Sequence[object] = ()) -> int:
+        return self.connection.execute(sql, parameters).rowcount
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        return self.connection.execute(sql, parameters).fetchall()
+
+    def stream(self, sql: str) -> Iterator[Row]:
+        return self.connection.execute(sql)
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.rows("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", [name]))
+
+
+class Sqlite(Database):
+    blob_type = "BLOB"
+
+    def __init__(self, path: Path) -> None:
+        self.description = str(path.parent)
+        self._path = path
+        self._idle: list[_Session] = []
+        # SQLite's own wait for its one writer's place is a poll, which this spares.
+        self._writer = threading.Lock()
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # SQLite gives its journal files the mode of this one.
+            if not path.exists():
+                path.touch(mode=0o600)
+        except OSError as fault:
+            raise error(
+                Reason.UNAVAILABLE, f"cannot keep a store in {path.parent}: {fault.strerror}"
+            ) from None
+
+    @contextmanager
+    def session(self, begin: str = "") -> Iterator[Session]:
+        try:
+            session = self._take()
+            try:
+                if begin:
+                    session.run(begin)
+                yield session
+                session.connection.commit()
+            finally:
+                session.connection.rollback()
+                self._idle.append(session)
+        except sqlite3.DatabaseError as fault:
+            raise self._explain(fault) from fault
+
+    def reading(self) -> AbstractContextManager[Session]:
+        return self.session("BEGIN")
+
+    @contextmanager
+    def writing(self) -> Iterator[Session]:
+        with self._writer, self.session("BEGIN IMMEDIATE") as session:
+            yield session
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().connection.close()
+
+    def _take(self) -> _Session:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return _Session(self._path)
+
+    def _explain(self, fault: sqlite3.DatabaseError) -> Error:
+        if getattr(fault, "sqlite_errorcode", None) in _FULL:
+            return error(Reason.STORE_FULL, f"the store cannot grow ({fault}); nothing was written")
+        return error(Reason.UNAVAILABLE, f"the store failed: {fault}")

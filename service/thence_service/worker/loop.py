@@ -1,0 +1,130 @@
+"""A worker's life: catch up, handle a job, and again."""
+
+import functools
+import importlib
+import os
+import pickle
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
+from typing import Any, BinaryIO
+
+from thence.errors import Error, Reason, error
+from thence.wire.methods import METHODS
+from thence_kb import budget
+from thence_kb.budget import Budget
+from thence_kb.knowledge_base import KnowledgeBase
+from thence_service.messages import JOB_NUMBER_BYTES, CatchUp, Done, Failed, Job, Paused, receive, send
+from thence_service.worker.context import Context
+
+# The rest of a worker's memory is for the knowledge base itself and the libraries.
+_SHARE_FOR_WORK = 0.75
+
+
+class Worker:
+    def __init__(self, front: Connection, cancellations: int, memory: int) -> None:
+        self._front = front
+        self._memory = int(memory * _SHARE_FOR_WORK)
+        self._kb = KnowledgeBase()
+        self._revision = 0
+        self._running: tuple[int, Budget] | None = None
+        self._last_cancelled = 0
+        self._lock = threading.Lock()
+        budget.pause_listeners.append(lambda is_paused: send(front, Paused(is_paused)))
+        threading.Thread(target=self._hear_cancellations, args=[cancellations], daemon=True).start()
+
+    def serve(self) -> None:
+        with suppress(EOFError, ConnectionError):
+            while True:
+                message = receive(self._front)
+                send(
+                    self._front,
+                    self._catch_up(message) if isinstance(message, CatchUp) else self._run(message),
+                )
+                del message  # it may be large
+
+    def _catch_up(self, message: CatchUp) -> Done | Failed:
+        try:
+            with Budget(memory=self._memory):
+                self._kb.apply(message.change)
+        except Exception as fault:
+            return Failed(_explain(fault), is_spoiled=True)
+        self._revision = message.revision
+        return Done()
+
+    def _run(self, job: Job) -> Done | Failed:
+        context = Context(self._kb, self._revision, job, self._front)
+        try:
+            with ExitStack() as stack:
+                last = self._handle(job, context, stack)
+            return Done(None if last is None else context.serialize(last), context.pending)
+        except Exception as fault:
+            failure = _explain(fault)
+            is_suspect = failure.reason in (Reason.INTERNAL, Reason.OUT_OF_MEMORY)
+            return Failed(failure, is_suspect or context.is_spoiled or context.pending is not None)
+        finally:
+            self._revision = context.revision
+
+    def _handle(self, job: Job, context: Context, stack: ExitStack) -> Any:
+        """Run the handler, sending each response but the last, which is returned."""
+        method = METHODS[job.path]
+        request = method.request.FromString(job.request)
+        if method.takes_stream:
+            spool = stack.enter_context(open(recv_handle(self._front), "rb"))  # noqa: SIM115
+            request = _requests(request, spool)
+        handler = _handler(job.path)
+        self._start(job.number, stack.enter_context(Budget(job.seconds, self._memory)))
+        stack.callback(self._finish)
+        responses = handler(context, request)
+        if isinstance(responses, method.response):
+            return responses
+        stack.callback(responses.close)
+        for response in responses:
+            if context.pending:
+                return response
+            context.send(response)
+        return None
+
+    def _start(self, number: int, allowance: Budget) -> None:
+        with self._lock:
+            self._running = number, allowance
+            allowance.cancelled = self._last_cancelled == number
+
+    def _finish(self) -> None:
+        with self._lock:
+            self._running = None
+
+    def _hear_cancellations(self, pipe: int) -> None:
+        while number := os.read(pipe, JOB_NUMBER_BYTES):
+            with self._lock:
+                self._last_cancelled = int.from_bytes(number)
+                if self._running and self._running[0] == self._last_cancelled:
+                    self._running[1].cancel()
+        os._exit(0)
+
+
+@functools.cache
+def _handler(path: str) -> Callable[[Context, Any], Any]:
+    method = METHODS[path]
+    module = importlib.import_module(f"thence_service.handlers.{method.area}")
+    handler: Callable[[Context, Any], Any] = getattr(module, method.python_name)
+    return handler
+
+
+def _requests(first: Any, spool: BinaryIO) -> Iterator[Any]:
+    yield first
+    with suppress(EOFError):
+        while True:
+            yield type(first).FromString(pickle.load(spool))
+
+
+def _explain(fault: Exception) -> Error:
+    if isinstance(fault, Error):
+        return fault
+    if isinstance(fault, MemoryError):
+        return error(Reason.OUT_OF_MEMORY, "the request used up its worker's memory")
+    traceback.print_exception(fault)
+    return error(Reason.INTERNAL, f"a fault in Thence: {type(fault).__name__}: {fault}")
