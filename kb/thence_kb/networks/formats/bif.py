@@ -110,7 +110,7 @@ class _Reader:
         if scanner.accept("network"):
             self.names_until("{")
             while not scanner.accept("}"):
-                if note := re.fullmatch(r'thence\s+"(.*)"', self.property("'property' or '}'")):
+                if note := re.fullmatch(r'thence\s*=\s*"(.*)"', self.property("'property' or '}'")):
                     self.note = note[1]
         elif scanner.accept("variable"):
             self.variable_block()
@@ -273,7 +273,7 @@ def write(model: Model) -> str:
             message = f"BIF cannot hold the {node.role.value} {node.name}; use YAML, XMLBIF, Hugin or XDSL"
             raise error(Reason.UNSUPPORTED, message, node=node.name)
     model, note = portable(model, _DIALECT)
-    lines = [f"network {model.name} {{", *([f'  property thence "{note}";'] if note else []), "}"]
+    lines = [f"network {model.name} {{", *([f'  property thence = "{note}";'] if note else []), "}"]
     for name, node in model.nodes.items():
         states = ", ".join(node.states)
         lines += [f"variable {name} {{", f"  type discrete [ {len(node.states)} ] {{ {states} }};", "}"]

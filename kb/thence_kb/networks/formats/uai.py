@@ -16,6 +16,8 @@ from thence_kb.networks.ordering import decision_sequence
 from thence_kb.networks.tables import full_table, numbers, table_text
 
 _SPARE_STATES = 10_000
+# pyAgrum, which lets the first parent vary fastest, ends every scope with the variable's name in this way.
+_PYAGRUM_SCOPE = re.compile(r"^\d++(?: \d++)++   # [^\s(|]++$", re.MULTILINE)
 
 
 class _Words:
@@ -25,7 +27,8 @@ class _Words:
         self.file = source.name
         self.words: list[str] = []
         self.lines: list[int] = []
-        for number, line in enumerate(source.text().split("\n"), 1):
+        self.text = source.text()
+        for number, line in enumerate(self.text.split("\n"), 1):
             words = line.partition("#")[0].replace(";", " ; ").split()
             self.words += words
             self.lines += [number] * len(words)
@@ -78,6 +81,8 @@ def read(source: Source) -> Model:
         raise words.fault(f"expected BAYES or ID but found {header[:40]!r}")
     variables = _variables(words)
     scopes = [_scope(words, len(variables)) for _ in range(words.integer("the number of tables"))]
+    if header == "BAYES" and len(_PYAGRUM_SCOPE.findall(words.text)) == len(scopes):
+        scopes = [(*scope[-2::-1], *scope[-1:]) for scope in scopes]
     kinds, order = ["P"] * len(scopes), []
     if header == "ID":
         roles = _Words(_companion(source, ".id"))

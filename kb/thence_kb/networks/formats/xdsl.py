@@ -55,6 +55,9 @@ def from_root(name: str, root: Element) -> Model:
         for shown in extensions.descendants("node")
     }
     entries = [(_declared(element, titles), element) for element in elements]
+    if any(genie.attribute("app").startswith("aGrUM") for genie in root.descendants("genie")):
+        # Unlike GeNIe, pyAgrum lets the first parent vary fastest.
+        entries = [(replace(node, parents=node.parents[::-1]), element) for node, element in entries]
     declared = {node.name: node for node, _ in entries}
     weights = _utility_weights(entries, declared)
     nodes = [
