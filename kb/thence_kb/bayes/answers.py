@@ -43,7 +43,7 @@ class Posterior(Mapping[str, dict[str, float]]):
         return f"Posterior({dict(self)}, log_evidence={self.log_evidence})"
 
     def get(self, name: str, default: object = None) -> Any:
-        return self[name] if name in self else default
+        return self[name] if name in self._places else default
 
     @property
     def evidence_probability(self) -> float:

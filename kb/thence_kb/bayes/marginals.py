@@ -12,8 +12,8 @@ import numpy as np
 
 from thence_kb import budget
 from thence_kb.bayes.factors.circuit import Circuit, marginal_circuit
-from thence_kb.bayes.factors.circuit_kernels import SMALLEST_TOTAL, Rows
-from thence_kb.bayes.factors.graph import Floats, Ints, ints, spans
+from thence_kb.bayes.factors.circuit_kernels import SMALLEST_TOTAL
+from thence_kb.bayes.factors.graph import Floats, Ints, Rows, ints, spans
 from thence_kb.bayes.families import Families
 from thence_kb.bayes.pruning import Pruner
 from thence_kb.bayes.variables import Findings, Variables

@@ -11,8 +11,7 @@ from thence.errors import Error, Reason, error
 from thence_kb.bayes.answers import Assignment, Independence, Joint, Posterior, evidence_scale
 from thence_kb.bayes.conflicts import impossible_evidence
 from thence_kb.bayes.enumeration import Enumeration, enumerate_joint
-from thence_kb.bayes.factors.circuit_kernels import Rows
-from thence_kb.bayes.factors.graph import Floats, ints
+from thence_kb.bayes.factors.graph import Floats, Rows, ints
 from thence_kb.bayes.families import lower, variable_nodes
 from thence_kb.bayes.marginals import Marginals, Targets
 from thence_kb.bayes.pruning import Pruner
@@ -126,7 +125,7 @@ class Network:
         likelihood: Likelihood | None = None,
         do: Evidence | None = None,
     ) -> Enumeration:
-        """The targets' joint distribution by the textbook's sum, with every term of it. For small networks."""
+        """The targets' joint distribution by the textbook's sum, with every term. For small networks."""
         findings, chosen = self._question(_some(targets, "enumeration"), evidence, likelihood, do)
         scope = self._settled(findings)
         working = enumerate_joint(self.variables, chosen.numbers.tolist(), findings, scope)
@@ -161,7 +160,7 @@ class Network:
         return self._sampler.sample(*self._question(targets, evidence, likelihood, do), count, seed)
 
     def score_states(self, rows: Rows, columns: Names, targets: Names | None = None) -> tuple[Floats, Floats]:
-        """For each row, ln P(row) and the targets' distributions end to end: -inf and NaN if it is impossible.
+        """For each row, ln P(row) and the targets' distributions end to end: -inf and NaN if impossible.
 
         A row has the index of a state, or -1, for each variable in `columns`.
         """

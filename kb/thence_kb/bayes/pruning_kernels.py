@@ -181,7 +181,7 @@ def prune(
 def spread_marginals(
     layout: Ints, targets: Ints, counts: Ints, domains: Ints, packed: Floats, result: Floats
 ) -> None:
-    """Write the targets' distributions over all of their states, from those over the states that were left."""
+    """Write the targets' distributions over all of their states, from those over the states left."""
     source = first = 0
     for k in range(len(targets)):
         variable = targets[k]

@@ -16,8 +16,7 @@ from thence.errors import Reason, error
 from thence_kb import budget
 from thence_kb.bayes import sampling_kernels as kernels
 from thence_kb.bayes.answers import Posterior
-from thence_kb.bayes.factors.circuit_kernels import Rows
-from thence_kb.bayes.factors.graph import Floats, ints
+from thence_kb.bayes.factors.graph import Floats, Rows, ints
 from thence_kb.bayes.families import Families
 from thence_kb.bayes.marginals import Targets
 from thence_kb.bayes.variables import Findings, Variables

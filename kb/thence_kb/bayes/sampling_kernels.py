@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from thence_kb.bayes.factors.circuit_kernels import Rows
-from thence_kb.bayes.factors.graph import Floats, Ints
+from thence_kb.bayes.factors.graph import Floats, Ints, Rows
 from thence_kb.compiled import kernel
 
 
@@ -51,7 +50,7 @@ def draw(
 
 @kernel
 def tally(sizes: Ints, targets: Ints, states: Rows, weights: Floats, sums: Floats) -> None:
-    """For each target's states, end to end, add its samples' weights to sums[:, 0] and their squares to sums[:, 1]."""
+    """Add each sample's weight, and its square, to the row of `sums` for each target's state."""
     first = 0
     for variable in targets:
         for sample in range(len(weights)):

@@ -100,9 +100,9 @@ class Variables:
         forced = self._resolved(do or {}, "do")
         for variable, state in forced:
             if states[variable] not in (-1, state):
-                labels = self.nodes[variable].states
-                message = f"{self.names[variable]} is set to {labels[state]} but observed as {labels[states[variable]]}"
-                raise error(Reason.CONFLICTING_EVIDENCE, message, variable=self.names[variable])
+                name, labels = self.names[variable], self.nodes[variable].states
+                message = f"{name} is set to {labels[state]} but observed as {labels[states[variable]]}"
+                raise error(Reason.CONFLICTING_EVIDENCE, message, variable=name)
             states[variable] = state
         soft = self._likelihoods(likelihood) if likelihood else (None, 0.0, ())
         return Findings(states, ints([variable for variable, _ in forced]), *soft)

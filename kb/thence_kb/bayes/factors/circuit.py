@@ -15,8 +15,8 @@ import numpy as np
 
 from thence_kb import budget
 from thence_kb.bayes.factors import circuit_kernels as kernels
-from thence_kb.bayes.factors.circuit_kernels import LANES, ONE, ZERO, Gates, Rows
-from thence_kb.bayes.factors.graph import FactorGraph, Floats, Ints, spans, starts
+from thence_kb.bayes.factors.circuit_kernels import LANES, ONE, ZERO, Gates
+from thence_kb.bayes.factors.graph import FactorGraph, Floats, Ints, Rows, spans, starts
 from thence_kb.bayes.factors.planning import Plan, if_it_fits, plan_total
 
 _FIRST_INPUT = 2
@@ -92,7 +92,7 @@ def marginal_circuit(
 
 
 def counting_circuit(graph: FactorGraph, most_gates: int) -> Circuit | None:
-    """The result is the posterior of each factor entry, and the values may change. None if it is too large."""
+    """The result is each factor entry's posterior, and the values may change. None if it is too large."""
     inputs = _FIRST_INPUT + starts(graph.sizes.tolist())
     if not (plan := _plan(graph.with_unary(range(len(graph.sizes))), most_gates)):
         return None

@@ -13,23 +13,22 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from thence_kb.bayes.factors.contraction_kernels import MOST_LOOPS, find_loops, unroll
-from thence_kb.bayes.factors.graph import Floats, Ints
+from thence_kb.bayes.factors.graph import Floats, Ints, Rows
 from thence_kb.bayes.factors.planning_kernels import LEFT, OUT, PLACE, RIGHT, SIZE
 from thence_kb.compiled import kernel, kernel_with
 
 Gates = NDArray[np.uint32]
-Rows = NDArray[np.int32]
 helper = kernel_with(_nrt=False, forceinline=True)
 
 LANES = 16  # rows that run side by side
 ZERO, ONE = 0, 1  # slots
-# Nothing is scaled, but no value or derivative exceeds 1, so what underflows cannot disturb a total above this.
+# Nothing is scaled, but no value or derivative exceeds 1, so underflow cannot disturb a total above this.
 SMALLEST_TOTAL = 1e-250
 
 
 @helper
 def _earlier_twin(gates: Gates, firsts: Ints, known: Rows, slot: int) -> int:
-    """The first slot with the same terms as this newest one, whose gates are firsts[slot]:firsts[slot + 1]."""
+    """The first slot with the same terms as this one, whose gates are firsts[slot]:firsts[slot + 1]."""
     start, count, code = firsts[slot], firsts[slot + 1] - firsts[slot], 0
     for g in range(start, start + count):
         code = (code + (np.int64(gates[g, 1]) << 24) + gates[g, 2]) * 0x2545F4914F6CDD1D

@@ -125,10 +125,10 @@ def _any_block(
 
 
 @helper
-def _rescale(values: Floats, bits: Offsets) -> float:
+def rescale(values: Floats, bits: Offsets) -> float:
     """Bring a table into range. Returns the power of two taken out of it, or NaN if none will do."""
     low, high = ~unsigned(0), unsigned(0)
-    for i in range(len(bits)):  # non-negative floats sort as their bits do, and 0 - 1 wraps to the top
+    for i in range(len(bits)):  # magnitudes sort as their bits do, and 0 - 1 wraps to the top
         magnitude = bits[i] << unsigned(1)
         low, high = min(low, magnitude - unsigned(1)), max(high, magnitude)
     least, most = int(np.int64(low >> unsigned(53))) - 1023, int(np.int64(high >> unsigned(53))) - 1023
@@ -161,6 +161,18 @@ def _normalise(values: Floats, in_logs: bool) -> float:
     return float(peak + math.log(total))
 
 
+_rescale = rescale
+
+
+@kernel
+def scratch_for(sizes: Ints) -> Ints:
+    """Working space, which any number of calls of `run_steps` may use in turn."""
+    longest = _MOST_KEPT
+    for variable in range(len(sizes)):
+        longest = max(longest, sizes[variable])
+    return np.zeros(len(sizes) + 5 * MOST_LOOPS + 6 * longest, np.int64)
+
+
 @kernel
 def run_steps(
     sizes: Ints,
@@ -173,21 +185,24 @@ def run_steps(
     in_logs: bool,
     first_step: int,
     first_block: int,
+    scratch: Ints | None = None,
 ) -> tuple[int, int, int]:
     """Run from a step and a block in it, for a short while. Returns a status and where to go on from.
 
     `bits` is the arena viewed as integers. A table's true values are 2^scales[table] times those stored,
     but a result is left normalised, with the natural logarithm of its sum in `scales`.
     """
-    longest = _MOST_KEPT
-    for variable in range(len(sizes)):
-        longest = max(longest, sizes[variable])
-    loops, rows = np.zeros((MOST_LOOPS, 5), np.int64), np.zeros(len(sizes), np.int64)
-    kept, summed = np.zeros((longest, 3), np.uint64), np.zeros((longest, 3), np.uint64)
+    space = scratch_for(sizes) if scratch is None else scratch
+    rows, loops = (
+        space[: len(sizes)],
+        space[len(sizes) : len(sizes) + 5 * MOST_LOOPS].reshape((MOST_LOOPS, 5)),
+    )
+    offsets = space[len(sizes) + 5 * MOST_LOOPS :].view(np.uint64).reshape((-1, 3))
+    kept, summed = offsets[: len(offsets) // 2], offsets[len(offsets) // 2 :]
     if first_step == 0 and first_block == 0 and not in_logs:
         for table in range(steps[0, OUT]):
             start, stop = tables[table, PLACE], tables[table, PLACE] + tables[table, SIZE]
-            scales[table] = _rescale(arena[start:stop], bits[start:stop])
+            scales[table] = rescale(arena[start:stop], bits[start:stop])
             if math.isnan(scales[table]):
                 return NEEDS_LOGS, 0, 0
 
@@ -241,7 +256,7 @@ def run_steps(
         if steps[step, KIND] == RESULT:
             scales[out] = scales[out] * math.log(2) + _normalise(values, in_logs)
         elif not in_logs:
-            scales[out] += _rescale(values, bits[start:stop])
+            scales[out] += rescale(values, bits[start:stop])
             if math.isnan(scales[out]):
                 return NEEDS_LOGS, 0, 0
     return DONE, 0, 0

@@ -4,8 +4,8 @@ import numpy as np
 
 from thence_kb import budget
 from thence_kb.bayes.factors.circuit import counting_circuit
-from thence_kb.bayes.factors.circuit_kernels import SMALLEST_TOTAL, Rows
-from thence_kb.bayes.factors.graph import FactorGraph, Floats
+from thence_kb.bayes.factors.circuit_kernels import SMALLEST_TOTAL
+from thence_kb.bayes.factors.graph import FactorGraph, Floats, Rows
 from thence_kb.bayes.factors.planning import plan_beliefs
 
 _ADVICE = "give the variables fewer parents"

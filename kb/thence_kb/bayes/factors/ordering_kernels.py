@@ -1,4 +1,4 @@
-"""Greedy triangulation. Fill-in counts are kept up to date edge by edge, so sparse graphs take linear time."""
+"""Greedy triangulation. Fill-in is recounted edge by edge, so sparse graphs take near-linear time."""
 
 import math
 

@@ -66,9 +66,9 @@ class Plan:
             with np.errstate(divide="ignore"):
                 np.log(arena[: self.result.start], out=arena[: self.result.start])
         program = self.sizes, self.axes, self.tables, self.steps, arena, arena.view(np.uint64), scales
-        step = block = 0
+        step, block, scratch = 0, 0, contraction_kernels.scratch_for(self.sizes)
         while True:
-            status, step, block = contraction_kernels.run_steps(*program, in_logs, step, block)
+            status, step, block = contraction_kernels.run_steps(*program, in_logs, step, block, scratch)
             if status == DONE:
                 return float(scales[self.total]), arena, in_logs
             if status == NEEDS_LOGS:

@@ -20,13 +20,12 @@ _TIE = 1e-12
 
 
 def maximise(graph: FactorGraph, values: Floats, variables: Ints, children_first: Ints) -> tuple[float, Ints]:
-    """As `plan_maximum(graph, variables).best(values)`. Bounds are often tight in the order `children_first`."""
+    """As `plan_maximum(graph, variables).best(values)`. The order `children_first` gives tight bounds."""
     exact = if_it_fits(partial(plan_maximum, graph, variables))
     work = exact.work if exact else _MOST_SEARCH
-    if work > _CHEAP and len(variables) < len(graph.sizes):
-        if found := branch_and_bound(graph, values, variables, children_first, work):
-            return found
-    return (exact or plan_maximum(graph, variables)).best(values)
+    may_gain = work > _CHEAP and len(variables) < len(graph.sizes)
+    found = branch_and_bound(graph, values, variables, children_first, work) if may_gain else None
+    return found or (exact or plan_maximum(graph, variables)).best(values)
 
 
 def branch_and_bound(

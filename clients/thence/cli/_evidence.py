@@ -1,0 +1,58 @@
+"""The options that give evidence to a command on a network."""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import click
+
+
+def evidence_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds -e, --likelihood and --do, and passes them as `findings`, to use as `query(**findings)`."""
+
+    @click.option("-e", "--evidence", multiple=True, metavar="VARIABLE=STATE", help="An observation.")
+    @click.option(
+        "--likelihood",
+        multiple=True,
+        metavar="VARIABLE=WEIGHTS",
+        help="An uncertain observation, as in Xray=4,1 or Xray=yes:4,no:1.",
+    )
+    @click.option("--do", multiple=True, metavar="VARIABLE=STATE", help="An intervention.")
+    @functools.wraps(function)
+    def command(
+        *arguments: Any, evidence: list[str], likelihood: list[str], do: list[str], **options: Any
+    ) -> Any:
+        weights = {name: _weights(text) for name, text in _pairs(likelihood, "--likelihood").items()}
+        findings = {
+            "evidence": _pairs(evidence, "--evidence"),
+            "likelihood": weights,
+            "do": _pairs(do, "--do"),
+        }
+        return function(*arguments, findings=findings, **options)
+
+    return command
+
+
+def _pairs(texts: Iterable[str], option: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts:
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not equals:
+            raise click.BadParameter(f"expected a variable, = and a value, not {text!r}", param_hint=option)
+        if pairs.setdefault(name, value) != value:
+            raise click.BadParameter(f"{name} is given as both {pairs[name]} and {value}", param_hint=option)
+    return pairs
+
+
+def _weights(text: str) -> dict[str, float] | list[float]:
+    parts = [part.rpartition(":") for part in text.split(",")]
+    try:
+        weights = [float(weight) for _, _, weight in parts]
+    except ValueError:
+        weights = []
+    states = [state.strip() for state, colon, _ in parts if colon]
+    if not weights or (states and len(set(states)) < len(weights)):
+        raise click.BadParameter(
+            f"expected weights as in 4,1 or yes:4,no:1, not {text!r}", param_hint="--likelihood"
+        )
+    return dict(zip(states, weights, strict=True)) if states else weights
