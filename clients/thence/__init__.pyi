@@ -22,6 +22,13 @@ from .errors import Unauthenticated as Unauthenticated
 from .errors import Unavailable as Unavailable
 from .knowledge_base import KnowledgeBase as KnowledgeBase
 from .knowledge_base import Network as Network
+from .network import Description as Description
+from .nodes import Chance as Chance
+from .nodes import Choice as Choice
+from .nodes import NoisyMax as NoisyMax
+from .nodes import NoisyOr as NoisyOr
+from .nodes import Utility as Utility
+from .pictures import Picture as Picture
 from .sources import Source as Source
 from .terms import Compound as Compound
 from .terms import PartialList as PartialList

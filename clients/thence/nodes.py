@@ -32,7 +32,7 @@ class Chance:
 
 @dataclass(frozen=True)
 class NoisyOr:
-    """`states` are "on" then "off". A cause maps a parent to a probability, or to one for each active state."""
+    """`states` are "on" then "off". A cause maps a parent to a probability, or to one by active state."""
 
     name: str
     states: Sequence[Label]

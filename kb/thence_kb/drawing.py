@@ -1,8 +1,10 @@
 """Pictures of graphs, in one look, as DOT and SVG. All text is shown as it is, never read as markup."""
 
 import html
+import os
 import textwrap
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Literal, NamedTuple
@@ -85,7 +87,7 @@ class Graph:
                 f"{len(self.vertices)} and {len(self.edges)}; draw a part of it, or ask for DOT"
             )
             raise error(Reason.TOO_LARGE, message)
-        with self._graphviz() as graph:
+        with self._graphviz() as graph, _without_stderr():
             document: str = graph.draw(format="svg", prog="dot").decode()
         # Without its prologue the picture can also sit inside a web page.
         return document[document.index("<svg") :]
@@ -117,6 +119,19 @@ class Graph:
                 look["label"] = f"< {_text(edge.label)} >"
             graph.add_edge(names[edge.tail], names[edge.head], **look)
         return graph
+
+
+@contextmanager
+def _without_stderr() -> Iterator[None]:
+    """Graphviz's own copy of Fontconfig prints warnings about the system's newer settings."""
+    kept = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
 
 
 def _label(vertex: Vertex) -> str:

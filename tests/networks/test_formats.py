@@ -63,7 +63,8 @@ XDSL = """<?xml version="1.0" encoding="ISO-8859-1"?>
 %s
 </nodes><extensions><genie app="GeNIe"><node id="A"><name>The first</name></node></genie></extensions></smile>
 """
-XDSL_C = '<cpt id="C"><state id="c0"/><state id="c1"/><parents>A B</parents><probabilities>%s</probabilities></cpt>'
+XDSL_C = """<cpt id="C"><state id="c0"/><state id="c1"/>
+<parents>A B</parents><probabilities>%s</probabilities></cpt>"""
 
 NETICA = """// ~->[DNET-1]->~
 bnet n {
@@ -140,7 +141,8 @@ def test_xdsl_noisy_max_follows_the_strengths():
 
 def test_xdsl_sums_weigh_their_utilities():
     nodes = """<utility id="U"><parents>A</parents><utilities>1 2</utilities></utility>
-        <utility id="V"><utilities>5</utilities></utility><utility id="Alone"><utilities>7</utilities></utility>
+        <utility id="V"><utilities>5</utilities></utility>
+        <utility id="Alone"><utilities>7</utilities></utility>
         <mau id="Part"><parents>U V</parents><weights>2 -1</weights></mau>
         <mau id="Total"><parents>Part U</parents><weights>10 3</weights></mau>"""
     model = read("m.xdsl", XDSL % nodes)

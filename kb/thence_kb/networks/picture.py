@@ -45,7 +45,10 @@ def picture(model: Model, findings: Findings, around: Collection[str] = ()) -> G
         for parent in node.parents
         if parent in nodes and name not in findings.intervened
     ]
-    return Graph([_vertex(node, findings) for node in nodes.values()], edges, findings.caption)
+    caption = [findings.caption, "A joint table: the arcs claim nothing" if model.is_joint else ""]
+    return Graph(
+        [_vertex(node, findings) for node in nodes.values()], edges, "\n".join(filter(None, caption))
+    )
 
 
 def _vertex(node: Node, findings: Findings) -> Vertex:
