@@ -1,0 +1,173 @@
+"""The questions that can be asked of an influence diagram, by name."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache, partial
+from typing import TypedDict, Unpack
+
+from thence.errors import Error, Reason, error, unknown
+from thence_kb.bayes.variables import Evidence, Findings, Likelihood, Names
+from thence_kb.decision import information
+from thence_kb.decision.graph import Scope
+from thence_kb.decision.information import Information, Ranking
+from thence_kb.decision.lowered import Lowered
+from thence_kb.decision.problem import Problem, Reading
+from thence_kb.decision.solution import Solution
+from thence_kb.networks.build import build_model
+from thence_kb.networks.model import Model, Node, Role
+from thence_kb.networks.ordering import check_decision_order
+
+_READINGS_KEPT = 64
+
+
+class Given(TypedDict, total=False):
+    """What every question may be told besides its evidence. `Diagram.decide` describes each."""
+
+    fixed: Evidence | None
+    likelihood: Likelihood | None
+    do: Evidence | None
+    order: Sequence[str]
+    limited_memory: bool
+
+
+class Diagram:
+    """An influence diagram. Plans are made on first use and kept, so asking again is fast."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.lowered = Lowered.of(model)
+        self._decisions = {self.lowered.graph.names[d]: d for d in sorted(self.lowered.graph.decisions)}
+        self._problems = lru_cache(_READINGS_KEPT)(partial(Problem, self.lowered))
+        self._plain: Problem | None = None
+
+    def attach(self, nodes: Iterable[Node]) -> "Diagram":
+        """A diagram with these decisions and utilities added. This one stays as it is."""
+        added = list(nodes)
+        order = () if any(node.role is Role.DECISION for node in added) else self.model.decision_order
+        return Diagram(
+            build_model(self.model.name, [*self.model.nodes.values(), *added], decision_order=order)
+        )
+
+    def decide(
+        self,
+        evidence: Evidence | None = None,
+        *,
+        fixed: Evidence | None = None,
+        likelihood: Likelihood | None = None,
+        do: Evidence | None = None,
+        order: Sequence[str] = (),
+        limited_memory: bool = False,
+    ) -> Solution:
+        """The best strategy, given evidence that every decision knows.
+
+        `fixed` holds the decisions already taken, which may be put in `evidence` instead. `order` is that of
+        all the decisions, for when the arcs leave it open. With `limited_memory`, a decision sees only its
+        parents.
+        """
+        findings = self.lowered.variables.findings(
+            evidence, likelihood, self._forced(fixed, do) if fixed else do
+        )
+        problem = self._plain
+        if (
+            problem is None
+            or (fixed or likelihood or do or order or limited_memory)
+            or not problem.affected_names.isdisjoint(evidence.keys() if evidence else ())
+        ):
+            problem = self.problem(findings, order, limited_memory)
+        return Solution(problem, findings)
+
+    def vpi(
+        self,
+        variables: Names,
+        evidence: Evidence | None = None,
+        *,
+        before: str | None = None,
+        **given: Unpack[Given],
+    ) -> float:
+        """The value of perfect information: `information(...).value`."""
+        return self.information(variables, evidence, before=before, **given).value
+
+    def information(
+        self,
+        variables: Names,
+        evidence: Evidence | None = None,
+        *,
+        before: str | None = None,
+        **given: Unpack[Given],
+    ) -> Information:
+        """What observing the variables together is worth, before a decision or the first open one that can."""
+        numbers = tuple(self.lowered.variables.numbers(variables))
+        if not numbers:
+            raise error(Reason.INVALID_ARGUMENT, "name at least one variable to observe")
+        solution = self.decide(evidence, **given)
+        return information.value_of(solution, numbers, self._observer(solution, numbers, before))
+
+    def rank_observations(
+        self,
+        evidence: Evidence | None = None,
+        *,
+        costs: Mapping[str, float] | None = None,
+        among: Names | None = None,
+        before: str | None = None,
+        **given: Unpack[Given],
+    ) -> Ranking:
+        """Each variable's VPI less its cost, best first, before a decision or else the next one.
+
+        Ranks all that can be observed by then and is not known yet, or as much of that as is `among` these.
+        """
+        variables = self.lowered.variables
+        prices = {variables.number(name): _cost(name, cost) for name, cost in (costs or {}).items()}
+        solution = self.decide(evidence, **given)
+        if not solution.problem.open and before is None:
+            return Ranking(solution, [])
+        decision = self._observer(solution, (), before)
+        candidates = information.observable(solution, decision)
+        if among is not None:
+            candidates = sorted(set(variables.numbers(among)).intersection(candidates))
+        return information.rank(solution, candidates, decision, prices)
+
+    def problem(self, findings: Findings, order: Sequence[str], limited_memory: bool) -> Problem:
+        """The problem that these findings leave to be solved. Refuses those that come too early."""
+        if not self.lowered.utilities:
+            message = (
+                f"the network {self.model.name} has no utilities; attach actions and a utility table to it"
+            )
+            raise error(Reason.INVALID_MODEL, message)
+        taken = (decision for decision in self._decisions.values() if findings.states[decision] >= 0)
+        forced = frozenset(findings.forced.tolist()).union(taken)
+        problem = self._problems(Reading(forced, self._order(order), limited_memory))
+        if not (forced or order or limited_memory):
+            self._plain = problem
+        problem.check_evidence(findings)
+        return problem
+
+    def _order(self, order: Sequence[str]) -> Scope:
+        try:
+            check_decision_order(order, self.model.nodes)
+        except Error as fault:
+            raise error(Reason.INVALID_ARGUMENT, fault.message, **fault.details) from None
+        return tuple(self._decisions[name] for name in order or self.model.decision_order)
+
+    def _decision(self, name: str) -> int:
+        if name not in self._decisions:
+            raise unknown(Reason.UNKNOWN_VARIABLE, "decision", name, self._decisions)
+        return self._decisions[name]
+
+    def _forced(self, fixed: Evidence, do: Evidence | None) -> Evidence:
+        for name, option in fixed.items():
+            self._decision(name)
+            if do and do.get(name, option) != option:
+                message = f"{name} is fixed to {option} but set to {do[name]}"
+                raise error(Reason.CONFLICTING_EVIDENCE, message, variable=name)
+        return {**(do or {}), **fixed}
+
+    def _observer(self, solution: Solution, variables: Scope, before: str | None) -> int:
+        decision = None if before is None else self._decision(before)
+        return information.first_chance_to_observe(solution.problem, variables, decision)
+
+
+def _cost(name: str, cost: float) -> float:
+    if not 0 <= cost < math.inf:
+        message = f"the cost of observing {name} must be a number that is not negative, not {cost}"
+        raise error(Reason.INVALID_ARGUMENT, message, variable=name)
+    return float(cost)

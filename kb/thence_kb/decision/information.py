@@ -1,0 +1,237 @@
+"""The value of perfect information: how much the MEU rises if a decision may first observe something.
+
+In general that takes a solve with an arc added. But what the first decision observes, every decision
+remembers, so there VPI(X) = Σ P(x | e) MEU(e, x) − MEU(e), and one plan serves every variable.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from thence.errors import Reason, error
+from thence_kb.bayes.factors.graph import Floats, starts
+from thence_kb.decision.graph import Scope
+from thence_kb.decision.kernel import LOG_MASS, OPTIONS, UTILITY
+from thence_kb.decision.plan import Plan
+from thence_kb.decision.policy import Policy
+from thence_kb.decision.problem import CHEAP_WORK, Problem
+from thence_kb.decision.requisite import Sight
+from thence_kb.decision.solution import Solution
+
+_VARIABLES_PER_RUN = 128
+
+
+class Outcome(NamedTuple):
+    """Something that the observation may show, and what one would then do."""
+
+    states: dict[str, str]
+    probability: float
+    expected_utility: float
+    options: dict[str, float]  # the expected utility of committing to each
+    choices: dict[str, float]  # how likely each is to be taken, leaving out those that never are
+
+    @property
+    def best(self) -> str | None:
+        """The option to take, or None if that depends on other observations too."""
+        return next(iter(self.choices)) if len(self.choices) == 1 else None
+
+
+@dataclass(eq=False)
+class Information:
+    """What it is worth to observe some variables before a decision."""
+
+    variables: tuple[str, ...]
+    before: str
+    value: float
+    solution: Solution  # without the information
+    is_optimal: bool  # whether both of the strategies compared are proven best
+    list_outcomes: Callable[[], Iterator[Outcome]] = field(repr=False)
+    read_policy: Callable[[], Policy] = field(repr=False)
+    cost: float = 0.0
+
+    @property
+    def net(self) -> float:
+        return self.value - self.cost
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        """Those that can happen."""
+        return list(self.list_outcomes())
+
+    @cached_property
+    def policy(self) -> Policy:
+        """The decision's policy once it has the information."""
+        return self.read_policy()
+
+
+class Ranking(NamedTuple):
+    solution: Solution  # for acting now
+    observations: list[Information]  # by falling net value
+
+    @property
+    def next(self) -> str | None:
+        """The variable most worth its cost, or None if none is and one should act now."""
+        top = self.observations[0] if self.observations else None
+        return top.variables[0] if top and top.net > _tolerance(self.solution) else None
+
+
+def first_chance_to_observe(problem: Problem, variables: Scope, before: int | None) -> int:
+    """The decision `before`, or else the first open one, that can observe all of the variables."""
+    names = problem.graph.names
+    for variable in variables:
+        if variable in problem.graph.decisions:
+            message = f"{names[variable]} is a decision; only a chance variable has a value of information"
+            raise error(Reason.INVALID_ARGUMENT, message, variable=names[variable])
+    if before is not None and before not in problem.open:
+        message = f"{names[before]} is not an open decision, so there is no observing before it"
+        raise error(Reason.INVALID_ARGUMENT, message, variable=names[before])
+    if not problem.open:
+        raise error(Reason.INVALID_ARGUMENT, "no decision is open, so information has nothing to change")
+    late: list[int] = []
+    for decision in problem.open if before is None else [before]:
+        consequences = problem.consequences(decision)
+        if not (late := [variable for variable in variables if variable in consequences]):
+            return decision
+    name, cause = names[late[0]], names[problem.affected[late[0]]]
+    where = "any decision" if before is None else names[before]
+    message = f"{name} depends on the decision {cause}, so it cannot be observed before {where}"
+    raise error(Reason.INVALID_ARGUMENT, message, variable=name, decision=cause)
+
+
+def value_of(solution: Solution, variables: Scope, decision: int) -> Information:
+    informed = _informed(solution, variables, decision)
+    names = solution.problem.graph.names
+    return Information(
+        tuple(names[variable] for variable in variables),
+        names[decision],
+        _gain(solution, informed.expected_utility),
+        solution,
+        solution.is_optimal and informed.is_optimal,
+        partial(_outcomes_under, informed, variables, decision),
+        partial(informed.policy_of, decision),
+    )
+
+
+def observable(solution: Solution, decision: int) -> list[int]:
+    """The chance variables that could be observed before a decision, and that it will not know anyway."""
+    problem = solution.problem
+    excluded = problem.consequences(decision).union(problem.known_to(decision), problem.graph.decisions)
+    unknown = np.flatnonzero(solution.findings.states[: len(problem.graph.names)] < 0).tolist()
+    return [variable for variable in unknown if variable not in excluded]
+
+
+def rank(solution: Solution, variables: Sequence[int], decision: int, costs: Mapping[int, float]) -> Ranking:
+    found: dict[int, Information] = {}
+    if plan := _shared_plan(solution, variables, decision):
+        unknown = [variable for variable in variables if solution.findings.states[variable] < 0]
+        for start in range(0, len(unknown), _VARIABLES_PER_RUN):
+            found.update(_by_conditioning(solution, plan, unknown[start : start + _VARIABLES_PER_RUN]))
+    observations = [
+        found.get(variable) or value_of(solution, (variable,), decision) for variable in variables
+    ]
+    for variable, information in zip(variables, observations, strict=True):
+        information.cost = costs.get(variable, 0.0)
+    return Ranking(solution, sorted(observations, key=lambda information: -information.net))
+
+
+def _shared_plan(solution: Solution, variables: Sequence[int], decision: int) -> Plan | None:
+    """A plan that takes any of the variables as evidence, if that is the same as observing it."""
+    problem = solution.problem
+    if decision != problem.first or (problem.reading.limited_memory and len(problem.open) > 1):
+        return None
+    observed, watched = problem.sight(solution.findings)
+    sight = Sight(observed, watched.union(variables) - observed)
+    return problem.general or problem.plan_within(sight, 8 * max(CHEAP_WORK, solution.plan.work))
+
+
+def _by_conditioning(
+    solution: Solution, plan: Plan, variables: list[int]
+) -> Iterator[tuple[int, Information]]:
+    graph, decision = plan.graph, solution.problem.open[0]
+    counts = graph.shape(variables)
+    bounds = starts(counts)
+    rows = np.tile(solution.findings.states, (bounds[-1], 1))
+    everyone = np.arange(len(rows))
+    rows[everyone, np.repeat(variables, counts)] = everyone - np.repeat(bounds[:-1], counts)
+    results = plan.solve(rows, solution.findings)
+    masses = results[:, LOG_MASS]
+    weights = np.exp(masses - np.repeat(np.maximum.reduceat(masses, bounds[:-1]), counts))
+    weights /= np.repeat(np.add.reduceat(weights, bounds[:-1]), counts)
+    utilities = np.add.reduceat(np.where(weights > 0, weights * results[:, UTILITY], 0), bounds[:-1])
+    for variable, utility, span in zip(
+        variables, utilities.tolist(), itertools.pairwise(bounds.tolist()), strict=True
+    ):
+        own = slice(*span)
+        information = Information(
+            (graph.names[variable],),
+            graph.names[decision],
+            _gain(solution, utility),
+            solution,
+            True,
+            partial(_outcomes, solution, (variable,), decision, weights[own], results[own, UTILITY:]),
+            partial(_policy_with, solution, (variable,), decision),
+        )
+        yield variable, information
+
+
+def _informed(solution: Solution, variables: Scope, decision: int) -> Solution:
+    unknown = tuple(sorted(variable for variable in variables if solution.findings.states[variable] < 0))
+    return Solution(solution.problem.informed(decision, unknown), solution.findings)
+
+
+def _policy_with(solution: Solution, variables: Scope, decision: int) -> Policy:
+    return _informed(solution, variables, decision).policy_of(decision)
+
+
+def _tolerance(solution: Solution) -> float:
+    return solution.problem.lowered.tolerance(solution.expected_utility)
+
+
+def _gain(solution: Solution, informed_utility: float) -> float:
+    """Never negative, since information can be ignored, and exactly zero if it is only rounding."""
+    gain = informed_utility - solution.expected_utility
+    return gain if gain > _tolerance(solution) else 0.0
+
+
+def _outcomes_under(informed: Solution, variables: Scope, decision: int) -> Iterator[Outcome]:
+    """From the decision's own tables, in which each of the variables that is not known has an axis."""
+    unknown = tuple(variable for variable in variables if informed.findings.states[variable] < 0)
+    scope, review = informed.plan.scopes[decision], informed.reviews[decision]
+    weights, count = review.final.weights, review.policy.shape[-1]
+
+    def summed(table: Floats) -> Floats:
+        axes = [scope.index(variable) for variable in unknown]
+        rows = math.prod(informed.plan.graph.shape(unknown))
+        total: Floats = np.moveaxis(table, axes, range(len(axes))).reshape(rows, -1, count).sum(axis=1)
+        return total
+
+    mass, worths = summed(weights)[:, :1], weights * review.final.utilities
+    utility = summed(worths * review.policy).sum(axis=1, keepdims=True)
+    results = np.hstack((utility, summed(worths), summed(weights * review.policy))) / np.where(mass, mass, 1)
+    return _outcomes(informed, variables, decision, mass[:, 0] / mass.sum(), results)
+
+
+def _outcomes(
+    solution: Solution, variables: Scope, decision: int, probabilities: Floats, results: Floats
+) -> Iterator[Outcome]:
+    """`results` are the columns of the kernel's from UTILITY on, with a row for each joint state."""
+    lowered, known = solution.problem.lowered, solution.findings.states
+    names, options = [lowered.graph.names[variable] for variable in variables], lowered.states(decision)
+    domains = [lowered.states(v) if known[v] < 0 else [lowered.states(v)[known[v]]] for v in variables]
+    for states, probability, row in zip(
+        itertools.product(*domains), probabilities.tolist(), results.tolist(), strict=True
+    ):
+        if probability > 0:
+            utilities, shares = row[OPTIONS - UTILITY : -len(options)], row[-len(options) :]
+            yield Outcome(
+                dict(zip(names, states, strict=True)),
+                probability,
+                row[0],
+                dict(zip(options, utilities, strict=True)),
+                {option: share for option, share in zip(options, shares, strict=True) if share > 0},
+            )

@@ -1,0 +1,100 @@
+"""A diagram as numbers: its graph, and the tables of its chance variables and utilities."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from thence_kb.bayes.factors import plan_beliefs
+from thence_kb.bayes.factors.graph import Floats
+from thence_kb.bayes.families import Families, lower, variable_nodes
+from thence_kb.bayes.variables import Findings, Variables
+from thence_kb.decision.graph import Graph
+from thence_kb.decision.kernel import ROUNDING
+from thence_kb.networks.build import invalid
+from thence_kb.networks.model import Model, Node, Role
+from thence_kb.networks.tables import full_table
+
+Utility = TypeVar("Utility", float, Floats)
+
+
+@dataclass(frozen=True, eq=False)
+class Lowered:
+    variables: Variables
+    graph: Graph
+    tables: list[Floats]  # of each variable, over its causes and lastly itself
+    utilities: list[Node]
+
+    @staticmethod
+    def of(model: Model) -> "Lowered":
+        families = lower(model)
+        factors = families.graph
+        variables = Variables(variable_nodes(model), len(factors))
+        parents = [tuple(factors.scope(variable)[:-1].tolist()) for variable in range(len(factors))]
+        decisions = frozenset(v for v, node in enumerate(variables.nodes) if node.role is Role.DECISION)
+        for decision in decisions:
+            parents[decision] = tuple(variables.numbers(variables.nodes[decision].parents))
+        utilities = [node for node in model.nodes.values() if node.role is Role.UTILITY]
+        scopes = [tuple(variables.numbers(node.parents)) for node in utilities]
+        graph = Graph(variables.names, factors.sizes.tolist(), parents, decisions, scopes)
+        tables = [factors.table(families.values, variable) for variable in range(len(factors))]
+        if decisions:
+            _fill_impossible_rows(families, tables, model)
+        return Lowered(variables, graph, tables, utilities)
+
+    @cached_property
+    def payoffs(self) -> list[Floats]:
+        """The table of each utility."""
+        return [full_table(node) for node in self.utilities]
+
+    @cached_property
+    def slack(self) -> float:
+        """A utility too small to be anything but rounding, even beside a total of zero.
+
+        It follows the smallest utility, since the largest may be a penalty that stands for "never".
+        """
+        sizes = np.abs(np.concatenate(self.payoffs, axis=None))
+        return 100 * ROUNDING * float(sizes.min(where=sizes > 0, initial=sizes.max()))
+
+    @cached_property
+    def _no_likelihoods(self) -> Floats:
+        return np.ones(self.variables.starts[-1])
+
+    def likelihoods(self, findings: Findings) -> Floats:
+        """The weight of every state of every variable."""
+        return self._no_likelihoods if findings.likelihoods is None else findings.likelihoods
+
+    def tolerance(self, utility: Utility) -> Utility:
+        """How far another utility must be from this one to differ."""
+        return ROUNDING * abs(utility) + self.slack
+
+    def states(self, variable: int) -> tuple[str, ...]:
+        return self.variables.nodes[variable].states
+
+
+def _fill_impossible_rows(families: Families, tables: list[Floats], model: Model) -> None:
+    """A row of zeros says that its parents' states cannot occur together. Check that, and make it harmless."""
+    if families.values.all():
+        return
+    blanks = {v: blank for v in families.parents_first.tolist() if (blank := ~tables[v].any(axis=-1)).any()}
+    if not blanks:
+        return
+    for variable, blank in blanks.items():
+        tables[variable][blank] = 1 / tables[variable].shape[-1]
+    _, beliefs = plan_beliefs(families.graph, list(blanks), alternative="fill its rows of zeros").run(
+        families.values
+    )
+    nodes = variable_nodes(model)
+    for variable, blank in blanks.items():
+        belief, beliefs = np.split(beliefs, [tables[variable].size])
+        if len(reached := np.argwhere(blank & belief.reshape(tables[variable].shape).any(axis=-1))):
+            node = nodes[variable]
+            row = [
+                f"{name} = {model.nodes[name].states[state]}"
+                for name, state in zip(node.parents, reached[0], strict=True)
+            ]
+            where = f" given {', '.join(row)}" if row else ""
+            raise invalid(
+                node, f"the probabilities of {node.name}{where} are all zero, but that case can happen"
+            )
