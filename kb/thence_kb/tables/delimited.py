@@ -1,7 +1,10 @@
 """CSV and TSV. Arrow parses each block into dictionary codes, so only distinct labels reach Python."""
 
+import os
 import unicodedata
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -14,6 +17,7 @@ from thence_kb.tables.layout import find_layout
 from thence_kb.tables.table import Batch, Column, ColumnType, Table, recoded
 from thence_kb.tables.text import whole_lines, whole_rows
 
+_THREADS = min(4, os.cpu_count() or 1)
 _CODED = pyarrow.dictionary(pyarrow.int32(), pyarrow.binary())
 
 
@@ -28,11 +32,9 @@ class DelimitedTable(Table):
         self._convert = csv.ConvertOptions(column_types=dict.fromkeys(self._keys, _CODED))
 
     def _batches(self, chosen: Sequence[int], keep_blank: bool) -> Iterator[Batch]:
-        layout = self._layout
-        blocks = whole_lines(self.name, self._chunks())
         waiting = np.empty(0, np.int64)  # blank rows that may turn out to be the file's last
-        for line, text in whole_rows(self.name, blocks, layout.separator, layout.lines_above):
-            batch = self._parse(text, line)
+        for line, text, parsing in self._blocks():
+            batch = self._batch(*parsing.result(), line)
             self._check_unnamed(batch)
             blank = _blank_rows(batch)
             batch = Batch(self.name, tuple(batch.columns[self._named[at]] for at in chosen), batch.lines)
@@ -45,10 +47,21 @@ class DelimitedTable(Table):
                 above_last = np.logical_or.accumulate(kept[::-1])[::-1]
                 waiting = np.concatenate([waiting, batch.lines[written & ~above_last]])
                 kept = written & above_last
-            yield batch if kept.all() else _select(batch, kept)
+            yield batch.select(kept)
 
-    def _parse(self, text: bytes, line: int) -> Batch:
-        """Every column of a block of whole rows, which starts on `line`."""
+    def _blocks(self) -> Iterator[tuple[int, bytes, Future[tuple[Any, list[Any]]]]]:
+        """Each block with its first line's number, while other threads parse it and the next few."""
+        lines = whole_lines(self.name, self._chunks())
+        ahead: deque[tuple[int, bytes, Future[tuple[Any, list[Any]]]]] = deque()
+        with ThreadPoolExecutor(_THREADS) as pool:
+            for line, text in whole_rows(self.name, lines, self._layout.separator, self._layout.lines_above):
+                ahead.append((line, text, pool.submit(self._parse, text)))
+                if len(ahead) > _THREADS:
+                    yield ahead.popleft()
+            yield from ahead
+
+    def _parse(self, text: bytes) -> tuple[Any, list[Any]]:
+        """Arrow's table of the rows that have the right width, and the other rows."""
         misfits: list[Any] = []
 
         def note(row: Any) -> str:
@@ -63,6 +76,9 @@ class DelimitedTable(Table):
             ),
             self._convert,
         )
+        return parsed, misfits
+
+    def _batch(self, parsed: Any, misfits: list[Any], line: int) -> Batch:
         heights = np.ones(parsed.num_rows, np.int64)
         names = self._layout.names
         columns = tuple(self._column(name, cells, heights) for name, cells in zip(names, parsed, strict=True))
@@ -124,11 +140,6 @@ def _blank_rows(batch: Batch) -> NDArray[np.bool_]:
         if not blank.any():
             break
     return blank
-
-
-def _select(batch: Batch, rows: NDArray[np.bool_]) -> Batch:
-    columns = (Column(c.name, c.labels, c.codes[rows], c.type, c.style) for c in batch.columns)
-    return Batch(batch.file, tuple(columns), batch.lines[rows])
 
 
 def _blank_batch(like: Batch, lines: NDArray[np.int64]) -> Batch:

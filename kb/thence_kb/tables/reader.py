@@ -11,7 +11,7 @@ from thence_kb.sources import MAX_SOURCE_BYTES, Kind, Source, gzip_errors
 from thence_kb.tables.table import Table
 
 MAX_TABLE_BYTES = 8 << 30
-CHUNK_BYTES = 2 << 20
+CHUNK_BYTES = 1 << 20
 
 
 def read_table(name: str, file: BinaryIO, limit: int = MAX_TABLE_BYTES) -> Table:

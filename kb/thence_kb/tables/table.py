@@ -67,6 +67,21 @@ class Batch:
     def position(self, row: int) -> Position:
         return Position(self.file, int(self.lines[row]))
 
+    def select(self, rows: NDArray[np.bool_]) -> "Batch":
+        """Some of the rows, with only the labels that they use."""
+        if rows.all():
+            return self
+        columns = []
+        for column in self.columns:
+            codes = column.codes[rows]
+            used = np.zeros(len(column.labels) + 1, bool)
+            used[codes] = True
+            labels = [
+                label if keep else "" for label, keep in zip(column.labels, used.tolist(), strict=False)
+            ]
+            columns.append(Column(column.name, *recoded(labels, codes), column.type, column.style))
+        return Batch(self.file, tuple(columns), self.lines[rows])
+
 
 class Table(ABC):
     """A table whose rows can be read any number of times, in bounded memory."""
@@ -87,6 +102,14 @@ class Table(ABC):
         if index < 0:
             raise unknown(Reason.UNKNOWN_COLUMN, "column", column, self.columns, self.header)
         return index
+
+    def find(self, names: Sequence[str]) -> list[int]:
+        """Where each name's column is, or -1. No column serves two names."""
+        places = [-1] * len(names)
+        for at, name in enumerate(match_labels(self.columns, names)):
+            if name >= 0 and (places[name] < 0 or self.columns[at] == names[name]):
+                places[name] = at
+        return places
 
     def batches(self, columns: Sequence[int] | None = None, *, keep_blank: bool = False) -> Iterator[Batch]:
         """The rows from the first, with all of the columns or the chosen ones. No batch is empty.

@@ -1,0 +1,1 @@
+"""Learning from data: networks, naive Bayes, trees, tied parameters and hypotheses."""

@@ -1,0 +1,67 @@
+"""Any Bayesian network as a classifier: the likeliest state of a target, given the rest of the row."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from thence.errors import Reason, error, unknown
+from thence_kb import budget
+from thence_kb.learning.classifier import Predictions
+from thence_kb.learning.features import Cells, Feature
+from thence_kb.learning.networks import variables_of
+from thence_kb.networks.model import Floats, Model
+from thence_kb.networks.tables import full_table
+from thence_kb.tables import match_labels
+
+
+class NetworkClassifier:
+    """A row that the network holds to be impossible gets the target's prior."""
+
+    def __init__(self, model: Model, target: str | None, features: Sequence[Feature] | None = None) -> None:
+        """By default the target is the class of a naive Bayes model, and every other variable a feature."""
+        variables = variables_of(model)
+        root = _naive_class(model)
+        if (target := target or root) is None:
+            raise error(
+                Reason.INVALID_ARGUMENT, f"say which variable of {model.name} to predict, with target"
+            )
+        (at,) = match_labels([target], list(model.nodes))
+        if at < 0:
+            raise unknown(Reason.UNKNOWN_VARIABLE, "variable", target, model.nodes)
+        self.target = variables.pop(at)
+        self.features = variables if features is None else features
+        self._model = model
+        self._posteriors = self._naive if self.target.name == root else self._exact
+        if self.target.name != root:
+            from thence_kb.bayes import Network
+
+            self._network = Network(model)
+
+    def predict(self, columns: Sequence[Cells], rows: int) -> Predictions:
+        budget.reserve(32 * rows * len(self.target.labels), "classifying", "use fewer classes")
+        probabilities = self._posteriors(columns, rows)
+        if (impossible := np.isnan(probabilities[:, 0])).any():
+            probabilities[impossible] = self._posteriors([each.all_missing(1) for each in self.features], 1)
+        return Predictions(probabilities.argmax(axis=1), probabilities)
+
+    def _naive(self, columns: Sequence[Cells], rows: int) -> Floats:
+        nodes = self._model.nodes
+        with np.errstate(divide="ignore", invalid="ignore"):
+            logs = np.tile(np.log(full_table(nodes[self.target.name])), (rows, 1))
+            for feature, cells in zip(self.features, columns, strict=True):
+                budget.check()
+                by_state = np.log(full_table(nodes[feature.name])).T
+                logs += np.vstack([by_state, np.zeros(logs.shape[1])]).take(cells, axis=0)
+            odds = np.exp(logs - logs.max(axis=1, keepdims=True))
+            probabilities: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return probabilities
+
+    def _exact(self, columns: Sequence[Cells], rows: int) -> Floats:
+        states = np.array(columns, np.int32).reshape(len(columns), rows).T
+        names = [feature.name for feature in self.features]
+        return self._network.score_states(states, names, [self.target.name])[1]
+
+
+def _naive_class(model: Model) -> str | None:
+    root, *others = model.parents_first
+    return root if all(model.nodes[name].parents == (root,) for name in others) else None

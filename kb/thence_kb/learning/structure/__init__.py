@@ -1,0 +1,1 @@
+"""Finding a network's arcs by score-based search."""

@@ -1,0 +1,1 @@
+"""Decision trees: grown, pruned, and kept as an ordered list of rules."""
