@@ -1,0 +1,86 @@
+"""The Knuth-Bendix ordering, and its extension to literals.
+
+`s > t` when no variable occurs more often in `t` than in `s`, and `s` is heavier, or as heavy with a head
+of higher precedence, or has the same head and is greater at the first argument where they differ.
+Every symbol weighs at least 1, as a variable does.
+
+Literals compare first by their predicate's level. Equations have a level to themselves, below every
+predicate but the answer's, and compare as the multisets {s, t} for `s = t` and {s, s, t, t} for `s ≠ t`.
+"""
+
+from thence_kb.logic.saturation.engine.layout import BY_VARIABLE, LEVEL, PRECEDENCE, WEIGHT, WORK
+from thence_kb.logic.saturation.engine.memory import Memory, routine
+from thence_kb.logic.saturation.engine.terms import about, after, head, is_equation, other_side, same
+
+
+@routine
+def _tally(m: Memory, term: int, step: int) -> int:
+    """Add `step` to BY_VARIABLE for each occurrence of a variable, and return the term's weight."""
+    weight = 0
+    for position in range(term, after(m, term)):
+        symbol = head(m, position)
+        if symbol < 0:
+            m[BY_VARIABLE + ~symbol] += step
+            weight += 1
+        else:
+            weight += about(m, symbol, WEIGHT)
+    return weight
+
+
+@routine
+def _clear_tally(m: Memory, term: int) -> bool:
+    """Whether any of the term's variables had a tally below zero."""
+    short = False
+    for position in range(term, after(m, term)):
+        if m[position] < 0:
+            short |= m[BY_VARIABLE + ~head(m, position)] < 0
+            m[BY_VARIABLE + ~head(m, position)] = 0
+    return short
+
+
+@routine
+def greater(m: Memory, s: int, t: int) -> bool:
+    while m[s] >= 0:
+        m[WORK] += (after(m, s) - s) >> 1
+        surplus = _tally(m, s, 1) - _tally(m, t, -1)
+        short = _clear_tally(m, t)
+        _clear_tally(m, s)
+        if short or surplus < 0:
+            return False
+        if surplus > 0 or m[t] < 0:
+            return surplus > 0
+        lead = about(m, head(m, s), PRECEDENCE) - about(m, head(m, t), PRECEDENCE)
+        if lead:
+            return lead > 0
+        end = after(m, s)
+        s, t = s + 1, t + 1
+        while s < end and same(m, s, t):
+            s, t = after(m, s), after(m, t)
+        if s == end:
+            break
+    return False
+
+
+@routine
+def literal_greater(m: Memory, first: int, second: int) -> bool:
+    """True only if every instance of `first` is greater than that of `second`."""
+    lead = about(m, head(m, first), LEVEL) - about(m, head(m, second), LEVEL)
+    if lead:
+        return lead > 0
+    if not is_equation(m, first):
+        return greater(m, first, second)
+    sign_lead = head(m, first) - head(m, second)
+    dominated = 0
+    for u in (second + 1, after(m, second + 1)):
+        for s in (first + 1, after(m, first + 1)):
+            if greater(m, s, u):
+                dominated += 1
+                break
+            if sign_lead >= 0 and same(m, s, u):
+                rest = other_side(m, second, u)
+                if greater(m, other_side(m, first, s), rest) or (sign_lead > 0 and greater(m, s, rest)):
+                    return True
+    return dominated == 2
+
+
+# Part of the kernel: thence_kb.compiled keys its cache on this file.

@@ -1,0 +1,117 @@
+"""A set of clauses with its symbols numbered, as the engine takes it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from thence_kb.budget import check
+from thence_kb.logic.clauses import Clause
+from thence_kb.logic.saturation.engine import layout
+from thence_kb.logic.terms import ANSWER, DEFINITION_PREFIX, EQUALS, SKOLEM_PREFIX, Term
+
+# Equality and the answer predicate, each with both signs.
+RESERVED_SYMBOLS = 4
+
+
+class Symbol(NamedTuple):
+    name: str
+    arity: int
+    is_predicate: bool
+
+    @property
+    def is_introduced(self) -> bool:
+        return self.name.startswith((SKOLEM_PREFIX, DEFINITION_PREFIX))
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    number: int
+    is_goal: bool
+    cells: list[int]
+    """Its symbols in prefix order, and `~n` for variable `n`."""
+    heads: list[int]
+    symbols: frozenset[int]
+    """Its functions, and its predicates without their signs, apart from the reserved ones."""
+
+
+class Problem:
+    """A predicate takes two numbers, the second for its negation, and `symbols` lists it twice."""
+
+    def __init__(self, clauses: Sequence[Clause], goals: Collection[int]) -> None:
+        self.clauses = clauses
+        self.symbols: list[Symbol] = []
+        self._numbers: dict[tuple[str, int, bool], int] = {}
+        answers = (len(atom) - 1 for clause in clauses for _, atom in clause if atom[0] == ANSWER)
+        self._number(EQUALS, 2, True)
+        self._number(ANSWER, next(answers, 0), True)
+        inputs = [self._encode(number, clause, number in goals) for number, clause in enumerate(clauses)]
+        needed = _without_pure_literals(inputs)
+        self.inputs = [clause for clause in needed if len(clause.cells) <= layout.MAX_CELLS]
+        if len(self.symbols) > layout.MAX_SYMBOLS:
+            self.inputs = []
+        self.is_whole = len(self.inputs) == len(needed)
+        """False if something was too large for the engine."""
+        heads = {head for clause in self.inputs for head in clause.heads}
+        self.has_equality = layout.EQUALS in heads
+        self.has_answers = layout.ANSWER in heads
+        self.has_goal = any(clause.is_goal for clause in self.inputs)
+
+    @cached_property
+    def frequencies(self) -> Counter[int]:
+        """The number of clauses that each symbol occurs in."""
+        return Counter(symbol for clause in self.inputs for symbol in clause.symbols)
+
+    def unsigned(self, symbol: int) -> int:
+        return symbol & ~1 if self.symbols[symbol].is_predicate else symbol
+
+    def _number(self, name: str, arity: int, is_predicate: bool) -> int:
+        number = self._numbers.get((name, arity, is_predicate))
+        if number is None:
+            if is_predicate and len(self.symbols) % 2:
+                self.symbols.append(Symbol("", 0, False))
+            number = self._numbers[name, arity, is_predicate] = len(self.symbols)
+            self.symbols += [Symbol(name, arity, is_predicate)] * (1 + is_predicate)
+        return number
+
+    def _encode(self, number: int, clause: Clause, is_goal: bool) -> Input:
+        if number % 64 == 0:
+            check()
+        cells, heads, symbols = [], [], set()
+        variables: dict[int, int] = {}
+        for positive, atom in clause:
+            predicate = self._number(atom[0], len(atom) - 1, True)
+            heads.append(predicate + (not positive))
+            cells.append(heads[-1])
+            if predicate >= RESERVED_SYMBOLS:
+                symbols.add(predicate)
+            pending: list[Term] = list(atom[:0:-1])
+            while pending and len(cells) <= layout.MAX_CELLS:
+                term = pending.pop()
+                if isinstance(term, int):
+                    cells.append(variables.setdefault(term, ~len(variables)))
+                else:
+                    cells.append(self._number(term[0], len(term) - 1, False))
+                    symbols.add(cells[-1])
+                    pending += term[:0:-1]
+        return Input(number, is_goal, cells, heads, frozenset(symbols))
+
+
+def _without_pure_literals(inputs: list[Input]) -> list[Input]:
+    """A predicate that occurs with one sign only can be made to satisfy its clauses, so they cannot help."""
+    holders = defaultdict(set)
+    for clause in inputs:
+        for head in clause.heads:
+            holders[head].add(clause.number)
+    pure = [head for head in holders if head ^ 1 not in holders]
+    dropped = set()
+    while pure:
+        head = pure.pop()
+        for number in list(holders[head]) if head >= RESERVED_SYMBOLS else ():
+            dropped.add(number)
+            for other in set(inputs[number].heads):
+                holders[other].remove(number)
+                if not holders[other]:
+                    pure.append(other ^ 1)
+    return [clause for clause in inputs if clause.number not in dropped]

@@ -1,0 +1,43 @@
+"""How far each clause and symbol is from the goal, after Hoder and Voronkov's SInE.
+
+A clause is taken to be about its rarest symbols, and about those at most `tolerance` times as common.
+The goal's symbols are at distance 0, a clause about one of them at 1, as are its other symbols; and so on.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from thence_kb.logic.saturation.problem import Input, Problem
+
+
+class Distances(NamedTuple):
+    """What the goal never leads to is left out."""
+
+    clauses: dict[int, int]
+    symbols: dict[int, int]
+
+
+def distances_from_goal(problem: Problem, tolerance: float) -> Distances:
+    about = defaultdict(list)
+    for clause in problem.inputs:
+        for symbol in _subjects(problem, clause, tolerance):
+            about[symbol].append(clause)
+    found = Distances({}, {})
+    frontier = [clause for clause in problem.inputs if clause.is_goal or not clause.symbols]
+    distance = 0
+    while frontier:
+        found.clauses.update({clause.number: distance for clause in frontier})
+        symbols = {symbol for clause in frontier for symbol in clause.symbols if symbol not in found.symbols}
+        found.symbols.update(dict.fromkeys(symbols, distance))
+        reached = {clause.number: clause for symbol in symbols for clause in about[symbol]}
+        frontier = [clause for number, clause in reached.items() if number not in found.clauses]
+        distance += 1
+    return found
+
+
+def _subjects(problem: Problem, clause: Input, tolerance: float) -> list[int]:
+    """Symbols that clausification introduced are always rare, so they set no standard for the others."""
+    frequencies = problem.frequencies
+    own = {symbol for symbol in clause.symbols if problem.symbols[symbol].is_introduced}
+    rarest = min((frequencies[symbol] for symbol in clause.symbols - own), default=0)
+    return [symbol for symbol in clause.symbols if symbol in own or frequencies[symbol] <= tolerance * rarest]

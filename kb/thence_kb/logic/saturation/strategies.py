@@ -1,0 +1,116 @@
+"""A strategy: the choices that the calculus leaves open, and the table of symbols that they come to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from thence_kb.logic.saturation.engine import layout, selection, splitting
+from thence_kb.logic.saturation.problem import RESERVED_SYMBOLS, Input, Problem
+from thence_kb.logic.saturation.relevance import distances_from_goal
+from thence_kb.logic.terms import DEFINITION_PREFIX
+
+_USUAL_TOLERANCE = 1.5
+_FARTHEST = 5
+
+
+class Precedence(Enum):
+    """Which symbols are greatest, and so are the first to be rewritten or resolved away."""
+
+    RARE = auto()
+    RARE_FUNCTIONS = auto()  # and constants least
+    HIGH_ARITY = auto()
+    UNARY = auto()
+    COMMON = auto()
+    FAR_FROM_GOAL = auto()
+    NEAR_GOAL = auto()
+
+
+@dataclass(frozen=True)
+class Queue:
+    """A way to price passive clauses. With no costs at all it takes the oldest."""
+
+    share: int
+    symbol: int = 0
+    variable: int = 0
+    distance: int = 0
+    """A symbol's further cost for each step that it is from the goal."""
+    foreign: int = 0
+    """A symbol's further cost if it is not in the goal."""
+    literal: int = 0
+    depth: int = 0
+    positive_percent: int = 100
+    axiom_percent: int = 100
+    """What a clause that owes nothing to the goal pays."""
+
+
+@dataclass(frozen=True)
+class Strategy:
+    queues: tuple[Queue, ...]
+    selection: int = selection.NEGATIVE_UNLESS_ONE_MAXIMAL
+    splitting: int = splitting.NEVER
+    precedence: Precedence = Precedence.RARE
+    weights_follow_precedence: bool = False
+    predicates_first: bool = False
+    """Compare literals by their predicates' precedence before their weights."""
+    inputs_first: bool = False
+    set_of_support: bool = False
+    """Make no inference among clauses that owe nothing to the goal."""
+    relevance: tuple[float, int] | None = None
+    """Use only the clauses that this tolerance puts within this distance of the goal."""
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether, given every clause, it finds a refutation if there is one."""
+        return self.selection < selection.ANY_LARGEST and not self.set_of_support
+
+    def inputs(self, problem: Problem) -> list[Input]:
+        if self.relevance is None or not problem.has_goal:
+            return problem.inputs
+        tolerance, reach = self.relevance
+        distances = distances_from_goal(problem, tolerance).clauses
+        return [clause for clause in problem.inputs if distances.get(clause.number, reach + 1) <= reach]
+
+    def symbol_table(self, problem: Problem) -> list[int]:
+        """A record for each symbol, as `layout` has it."""
+        found = distances_from_goal(problem, _USUAL_TOLERANCE).symbols
+        distances = [
+            min(found.get(problem.unsigned(s), _FARTHEST), _FARTHEST) for s in range(len(problem.symbols))
+        ]
+        distances[:RESERVED_SYMBOLS] = [0] * RESERVED_SYMBOLS
+        ranks = self._ranks(problem, distances)
+        padding = [0] * (layout.MAX_QUEUES - len(self.queues))
+        table = []
+        for number, symbol in enumerate(problem.symbols):
+            rank, distance = ranks[problem.unsigned(number)], distances[number]
+            weight = 1 + 8 * rank // len(ranks) if self.weights_follow_precedence else 1
+            table += [symbol.arity, weight, rank, self._level(problem, number, rank)]
+            table += [_cost(queue, symbol.is_predicate, distance) for queue in self.queues] + padding
+        return table
+
+    def _level(self, problem: Problem, number: int, rank: int) -> int:
+        if number < RESERVED_SYMBOLS:
+            return 0 if number >= layout.ANSWER else 1
+        if not self.predicates_first:
+            return 2
+        return 2 if problem.symbols[number].name.startswith(DEFINITION_PREFIX) else 3 + rank
+
+    def _ranks(self, problem: Problem, distances: list[int]) -> dict[int, int]:
+        frequencies, symbols = problem.frequencies, problem.symbols
+        criteria: dict[Precedence, Callable[[int], int]] = {
+            Precedence.RARE: lambda symbol: 0,
+            Precedence.RARE_FUNCTIONS: lambda symbol: symbols[symbol].arity > 0,
+            Precedence.HIGH_ARITY: lambda symbol: symbols[symbol].arity,
+            Precedence.UNARY: lambda symbol: 1 << 16 if symbols[symbol].arity == 1 else symbols[symbol].arity,
+            Precedence.COMMON: lambda symbol: frequencies[symbol],
+            Precedence.FAR_FROM_GOAL: lambda symbol: distances[symbol],
+            Precedence.NEAR_GOAL: lambda symbol: -distances[symbol],
+        }
+        criterion = criteria[self.precedence]
+        unsigned = [number for number in range(len(symbols)) if number == problem.unsigned(number)]
+        unsigned.sort(key=lambda symbol: (criterion(symbol), -frequencies[symbol], symbols[symbol].arity))
+        return {symbol: rank for rank, symbol in enumerate(unsigned)}
+
+
+def _cost(queue: Queue, is_predicate: bool, distance: int) -> int:
+    nearness = queue.distance * distance + queue.foreign * (distance > 0)
+    return queue.symbol + nearness + queue.literal * is_predicate
