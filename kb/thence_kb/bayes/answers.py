@@ -49,6 +49,12 @@ class Posterior(Mapping[str, dict[str, float]]):
     def evidence_probability(self) -> float:
         return math.exp(self.log_evidence)
 
+    def distributions(self) -> Iterator[tuple[str, tuple[str, ...], list[float]]]:
+        """Each variable's name, states and probabilities."""
+        variables, numbers = self._variables, self.probabilities.tolist()
+        for name, place in self._places.items():
+            yield name, variables.nodes[variables.number(name)].states, numbers[place]
+
     def unnormalised(self) -> "Posterior":
         """P(state, evidence) in place of P(state | evidence)."""
         scaled = self.probabilities * evidence_scale(self.log_evidence)

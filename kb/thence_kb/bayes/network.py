@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from thence.errors import Error, Reason, error
+from thence.sources import Source
 from thence_kb.bayes.answers import Assignment, Independence, Joint, Posterior, evidence_scale
 from thence_kb.bayes.conflicts import impossible_evidence
 from thence_kb.bayes.enumeration import Enumeration, enumerate_joint
@@ -20,7 +21,6 @@ from thence_kb.bayes.separation import Arcs, dependence
 from thence_kb.bayes.variables import Evidence, Findings, Likelihood, Names, Variables
 from thence_kb.networks import read_model
 from thence_kb.networks.model import Model, Role
-from thence_kb.sources import Source
 
 DEFAULT_SAMPLES = 100_000
 DEFAULT_TOLERANCE = 1e-9

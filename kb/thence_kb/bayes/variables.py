@@ -63,12 +63,17 @@ class Variables:
 
     def state(self, variable: int, value: Value) -> int:
         """The state with this label, or the one that a truth value or a number stands for."""
-        node, text = (
-            self.nodes[variable],
-            str(value).lower() if isinstance(value, bool | np.bool_) else str(value),
-        )
-        if (state := self._states[variable].get(text)) is not None:
-            return state
+        text = str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
+        if (state := self.meant(variable, text)) is None:
+            node = self.nodes[variable]
+            raise unknown(Reason.UNKNOWN_STATE, f"state of {node.name}", value, node.states)
+        return state
+
+    def meant(self, variable: int, text: str) -> int | None:
+        """`state` for a text, or None if it stands for no one state."""
+        node = self.nodes[variable]
+        if text in self._states[variable]:
+            return self._states[variable][text]
         if text in _TRUTH_WORDS:
             matches = [i for i, label in enumerate(node.states) if label.casefold() in _TRUTH_WORDS[text]]
         elif math.isnan(number := _as_number(text)):
@@ -77,14 +82,12 @@ class Variables:
             matches = [bisect.bisect_left(node.cuts, number)]
         else:
             matches = [i for i, label in enumerate(node.states) if _as_number(label) == number]
-        if len(matches) != 1:
-            raise unknown(Reason.UNKNOWN_STATE, f"state of {node.name}", value, node.states)
-        return matches[0]
+        return matches[0] if len(matches) == 1 else None
 
     def findings(
         self, evidence: Evidence | None, likelihood: Likelihood | None = None, do: Evidence | None = None
     ) -> Findings:
-        """None as a value means unobserved. A state that a likelihood leaves out has the weight 0."""
+        """None or NaN as a value means unobserved. A state that a likelihood leaves out has the weight 0."""
         states = self._unobserved.copy()
         if evidence:
             numbers, indices = self._numbers, self._states
@@ -109,7 +112,9 @@ class Variables:
 
     def _resolved(self, values: Evidence, what: str) -> list[tuple[int, int]]:
         numbered = [(self.number(name), value) for name, value in _items(values, what, "states")]
-        return [(variable, self.state(variable, value)) for variable, value in numbered if value is not None]
+        return [
+            (variable, self.state(variable, value)) for variable, value in numbered if not _is_missing(value)
+        ]
 
     def _likelihoods(self, likelihood: Likelihood) -> tuple[Floats, float, tuple[tuple[int, Floats], ...]]:
         numbered = [(self.number(name), given) for name, given in _items(likelihood, "likelihood", "weights")]
@@ -147,6 +152,10 @@ def _items(given: Any, what: str, values: str) -> Iterable[tuple[str, Any]]:
 
 def _bad_likelihood(node: Node, fault: str) -> Error:
     return error(Reason.INVALID_EVIDENCE, f"the likelihood of {node.name} {fault}", variable=node.name)
+
+
+def _is_missing(value: object) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def _as_number(text: str) -> float:

@@ -1,0 +1,174 @@
+"""What `thence infer` does for each kind of question."""
+
+import decimal
+import shutil
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+import thence
+from thence.cli._output import progress_bar
+from thence.cli._table_output import table_writer
+from thence.cli._target import Target
+from thence.posteriors import Assignment, Bar, Posterior
+
+_LONGEST_BAR, _SHORTEST_BAR = 30, 8
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+_ERRORS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Inference:
+    place: Target
+    net: thence.Network
+    options: dict[str, Any]
+    timeout: float | None
+
+    def posterior(self) -> None:
+        answer = self.net.posterior(self._targets, normalise=not self.options["unnormalised"], **self._known)
+        self._show(_posterior_data(answer), answer.bars(), answer.log_evidence)
+
+    def joint(self) -> None:
+        answer = self.net.joint(self._targets, normalise=not self.options["unnormalised"], **self._known)
+        self._show(answer, answer.bars(), answer.log_evidence)
+
+    def probability(self) -> None:
+        log_evidence = self.net.log_evidence(**self._known)
+        self.place.report({"log_evidence": log_evidence}, _evidence_line(log_evidence))
+
+    def mpe(self) -> None:
+        self._show_likeliest(self.net.most_probable(**self._known))
+
+    def map(self) -> None:
+        self._show_likeliest(self.net.marginal_map(self._targets, **self._known))
+
+    def enumerate(self) -> None:
+        working = self.net.enumerate(self._targets, **self._known)
+        self.place.report(working, *map(_printable, str(working).split("\n")))
+
+    def estimate(self) -> None:
+        answer = self.net.estimate(
+            self._targets, samples=self.options["estimate"], seed=self.options["seed"], **self._known
+        )
+        figures = ("errors", "log_evidence_error", "samples", "effective_samples", "seed")
+        data = _posterior_data(answer) | {name: getattr(answer, name) for name in figures}
+        note = f"Estimated from {answer.samples:,} samples with the seed {answer.seed}"
+        note += f"; effective sample size {answer.effective_samples:,.0f}"
+        self._show(data, answer.bars(), answer.log_evidence, note)
+
+    def sample(self) -> None:
+        count, done = self.options["sample"], 0
+        pages = self.net.sample_pages(count, self._targets, seed=self.options["seed"], **self._known)
+        with (
+            table_writer(self.options["output"], self.place.json) as write,
+            progress_bar("Sampling") as progress,
+        ):
+            for page in pages:
+                write({**page.columns(), **({"log_weight": page.log_weights} if self._has_findings else {})})
+                done += len(page)
+                if progress:
+                    progress(done, count)
+
+    def independent(self) -> None:
+        findings, given = self.options["findings"], self._names(self.options["given"])
+        if findings["likelihood"] or findings["do"] or (findings["evidence"] and given):
+            raise click.UsageError("condition an independence test with either --given or --evidence")
+        first, second = (self._names([side]) for side in self.options["independent"])
+        settings = {name: self.options[name] for name in ("numeric", "tolerance")}
+        answer = self.net.independent(
+            first, second, findings["evidence"] or given, timeout=self.timeout, **settings
+        )
+        why = (
+            answer.route and f": {answer.route} is open"
+            if answer.gap is None
+            else f": the largest gap is {answer.gap:.3g}"
+        )
+        self.place.report(answer, _printable(("independent" if answer else "dependent") + why))
+        sys.exit(not answer)
+
+    def blanket(self) -> None:
+        members = self.net.blanket(self.options["blanket"], timeout=self.timeout)
+        self.place.report({"blanket": members}, *map(_printable, members))
+
+    def score(self) -> None:
+        table = sys.stdin.buffer if str(self.options["score"]) == "-" else self.options["score"]
+        rows, failed, shown = 0, 0, list[thence.Error]()
+        with (
+            table_writer(self.options["output"], self.place.json) as write,
+            progress_bar("Scoring") as progress,
+        ):
+            settings = {"ignore": self.options["ignore"], "progress": progress, "timeout": self.timeout}
+            for page in self.net.score_pages(table, self._targets, echo=True, **settings):
+                write(page.columns())
+                rows, failed = rows + len(page), failed + len(page.errors)
+                shown = [*shown, *page.errors.values()][:_ERRORS_SHOWN]
+        notes = [f"Not used as evidence: {', '.join(page.other_columns)}"] if page.other_columns else []
+        notes += [*(f"error: {fault}" for fault in shown), f"Scored {rows - failed:,} of {rows:,} rows"]
+        click.echo("\n".join(map(_printable, notes)), err=True)
+        sys.exit(failed > 0)
+
+    @property
+    def _targets(self) -> list[str]:
+        return self._names(self.options["target"])
+
+    @property
+    def _known(self) -> dict[str, Any]:
+        return {**self.options["findings"], "timeout": self.timeout}
+
+    @property
+    def _has_findings(self) -> bool:
+        return bool(self.options["findings"]["evidence"] or self.options["findings"]["likelihood"])
+
+    def _names(self, texts: Iterable[str]) -> list[str]:
+        """Each text is a list with commas, unless it is a variable's name."""
+        known = self.net.describe().nodes if any("," in text for text in texts) else ()
+        return [name.strip() for text in texts for name in ([text] if text in known else text.split(","))]
+
+    def _show(self, data: object, bars: Iterable[Bar], log_evidence: float, *notes: str) -> None:
+        if self._has_findings:
+            notes = (_evidence_line(log_evidence), *notes)
+        self.place.report(
+            data, *([] if self.place.json else _chart(list(bars))), *([""] if notes else []), *notes
+        )
+
+    def _show_likeliest(self, answer: Assignment) -> None:
+        width = max(map(len, answer.states), default=0)
+        lines = [_printable(f"{name:{width}}  {state}") for name, state in answer.states.items()]
+        given = " | evidence" if self._has_findings else ""
+        self.place.report(answer, *lines, f"\nP(these states{given}) = {_from_log(answer.log_probability)}")
+
+
+def _posterior_data(answer: Posterior) -> dict[str, object]:
+    return {"marginals": answer, "log_evidence": answer.log_evidence, "revision": answer.revision}
+
+
+def _chart(bars: list[Bar]) -> list[str]:
+    from rich.cells import cell_len, set_cell_size
+
+    rows = [[_printable(label) for label in bar.labels] for bar in bars]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    taken = sum(widths) + 2 * len(widths) + 2 + max((len(bar.figure) for bar in bars), default=0)
+    length = max(_SHORTEST_BAR, min(_LONGEST_BAR, shutil.get_terminal_size().columns - taken))
+    lines = []
+    for bar, row in zip(bars, rows, strict=True):
+        whole, part = divmod(round(8 * length * bar.share), 8)
+        drawn = click.style(("█" * whole + _EIGHTHS[part]).ljust(length)[:length], fg="cyan")
+        lines.append("  ".join([*map(set_cell_size, row, widths), drawn, bar.figure]))
+    return lines
+
+
+def _evidence_line(log_evidence: float) -> str:
+    return f"P(evidence) = {_from_log(log_evidence)}"
+
+
+def _from_log(logarithm: float) -> str:
+    beyond_floats = decimal.Context(7, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
+    return f"{decimal.Decimal(logarithm).exp(beyond_floats):g}"
+
+
+def _printable(text: str) -> str:
+    """Text that cannot steer the terminal."""
+    return text if text.isprintable() else repr(text)[1:-1]

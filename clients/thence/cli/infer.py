@@ -1,0 +1,84 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from thence.cli._evidence import evidence_options
+from thence.cli._network import chosen_network, network_option
+from thence.cli._target import FILE, Target, timeout_option, with_target
+
+# The options that each ask one kind of question, and which of the others go with them.
+_QUESTIONS = {
+    "joint": {"target", "findings", "unnormalised"},
+    "probability": {"findings"},
+    "mpe": {"findings"},
+    "map": {"target", "findings"},
+    "enumerate": {"target", "findings"},
+    "estimate": {"target", "findings", "seed"},
+    "sample": {"target", "findings", "seed", "output"},
+    "independent": {"given", "findings", "numeric", "tolerance"},
+    "blanket": set(),
+    "score": {"target", "ignore", "output"},
+}
+_FOR_POSTERIORS = {"target", "findings", "unnormalised"}
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=FILE)
+@click.option("-t", "--target", multiple=True, metavar="VARIABLE", help="What to ask about. By default, all.")
+@evidence_options
+@click.option("--joint", is_flag=True, help="The targets' distribution together.")
+@click.option("--unnormalised", is_flag=True, help="P(state, evidence) in place of P(state | evidence).")
+@click.option("--probability", is_flag=True, help="Only the probability of the evidence.")
+@click.option("--mpe", is_flag=True, help="The likeliest joint state of all that is unobserved.")
+@click.option("--map", is_flag=True, help="The likeliest joint state of the targets.")
+@click.option("--enumerate", is_flag=True, help="Show the working of the targets' posterior.")
+@click.option("--estimate", type=click.IntRange(1), metavar="N", help="Estimate posteriors from N samples.")
+@click.option("--sample", type=click.IntRange(1), metavar="N", help="Write N weighted samples as a table.")
+@click.option("--seed", type=click.IntRange(0), metavar="N", help="Makes sampling repeatable.")
+@click.option("--independent", nargs=2, metavar="A B", help="Test two variables, or two lists with commas.")
+@click.option("--given", multiple=True, metavar="VARIABLE", help="Condition the test on this.")
+@click.option("--numeric", is_flag=True, help="Test the numbers and not the arcs.")
+@click.option("--tolerance", type=float, help="The largest gap that a numeric test counts as none.")
+@click.option("--blanket", metavar="VARIABLE", help="Its Markov blanket.")
+@click.option("--score", type=FILE, metavar="TABLE", help="Posteriors for each row. - reads CSV from a pipe.")
+@click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that is not to be evidence.")
+@click.option(
+    "-o", "--output", type=FILE, help="The .csv, .tsv or .parquet file to write. By default, CSV is printed."
+)
+@network_option
+@timeout_option
+@with_target
+def command(
+    place: Target, /, files: tuple[Path, ...], network: str | None, timeout: float | None, **options: Any
+) -> None:
+    """Ask a Bayesian network for posteriors, explanations, independence or samples, or score a table.
+
+    \b
+        thence infer burglary.bif -t Burglary -e JohnCalls=yes -e MaryCalls=yes
+        thence infer burglary.bif --independent Burglary Earthquake --given Alarm
+        thence infer burglary.bif -t Burglary --score calls.csv -o scores.csv
+    """
+    from thence.cli._inference import Inference
+
+    question = _question(options)
+    with place.open(files) as kb:
+        getattr(Inference(place, chosen_network(kb, network), options, timeout), question)()
+
+
+def _question(options: dict[str, Any]) -> str:
+    typed = [
+        name for name, value in options.items() if value is not None and value is not False and value != ()
+    ]
+    if not any(options["findings"].values()):
+        typed.remove("findings")
+    question = next((name for name in typed if name in _QUESTIONS), "posterior")
+    for name in typed:
+        if name != question and name not in _QUESTIONS.get(question, _FOR_POSTERIORS):
+            if question == "posterior":
+                owners = [f"--{owner}" for owner, others in _QUESTIONS.items() if name in others]
+                raise click.UsageError(f"--{name} needs {' or '.join(owners)}")
+            raise click.UsageError(
+                f"{'evidence' if name == 'findings' else f'--{name}'} does not go with --{question}"
+            )
+    return question

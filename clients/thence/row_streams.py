@@ -1,0 +1,49 @@
+"""Sending rows to be scored, however they come, without ever holding a stream of them whole."""
+
+import io
+import itertools
+from collections.abc import Iterator, Mapping
+from pathlib import PurePath
+from typing import Any
+
+from thence.calls import Upload
+from thence.evidence import label_of
+from thence.uploads import Table, upload_table
+from thence.v1.bayes_pb2 import ScoreTableRequest
+from thence.v1.common_pb2 import File
+from thence.wire.sources import CHUNK_BYTES
+
+_ROWS_PER_TABLE = 10_000
+
+
+def upload_rows(request: ScoreTableRequest, rows: Table, columns: list[str]) -> Upload:
+    """Rows given as mappings are sent with the `columns` too, whether or not they have them."""
+    if isinstance(rows, io.IOBase):
+        name = PurePath(str(getattr(rows, "name", "")))
+        request.table.name = name.name if name.suffix else "table.csv"
+        return Upload(request, (ScoreTableRequest(table=File(content=chunk)) for chunk in _chunks(rows)))
+    tables = _tables(iter(rows), columns) if isinstance(rows, Iterator | list | tuple) else iter([rows])
+    first = upload_table(request, next(tables))
+    further = (upload_table(ScoreTableRequest(), table) for table in tables)
+    rest = (message for upload in further for message in itertools.chain([upload.first], upload.rest))
+    return Upload(first.first, itertools.chain(first.rest, rest))
+
+
+def _chunks(file: Any) -> Iterator[bytes]:
+    while chunk := file.read(CHUNK_BYTES):
+        yield chunk.encode() if isinstance(chunk, str) else chunk
+
+
+def _tables(items: Iterator[Any], columns: list[str]) -> Iterator[Table]:
+    """At least one table, from rows or from tables."""
+    # The nameless column keeps count of rows that have nothing in them.
+    names, is_empty = dict.fromkeys(["", *columns]), True
+    for item in items:
+        is_empty = False
+        if isinstance(item, Mapping):
+            rows = [item, *itertools.islice(items, _ROWS_PER_TABLE - 1)]
+            names.update(dict.fromkeys(name for row in rows for name in row))
+            item = {name: [label_of(row.get(name)) for row in rows] for name in names}
+        yield item
+    if is_empty:
+        yield {name: [] for name in names}

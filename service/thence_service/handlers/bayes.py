@@ -1,0 +1,217 @@
+"""BayesService."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from google.protobuf.message import Message
+from google.protobuf.wrappers_pb2 import BytesValue
+from numpy.typing import NDArray
+
+from thence.errors import Error, Reason, error
+from thence.v1 import bayes_pb2 as pb
+from thence.wire.errors import item_error_message
+from thence_kb import budget
+from thence_kb.bayes.answers import Assignment, Posterior
+from thence_kb.bayes.network import DEFAULT_SAMPLES, DEFAULT_TOLERANCE
+from thence_service.handlers.evidence import engine_evidence
+from thence_service.worker.context import Context
+
+_PAGE_BYTES = 1 << 20
+
+
+def posterior(context: Context, request: pb.PosteriorRequest) -> pb.PosteriorResponse:
+    findings = engine_evidence(context, request.evidence)
+    network = context.kb.network(request.network)
+    answer = network.posterior(request.targets, normalise=not request.unnormalised, **findings)
+    response = pb.PosteriorResponse(log_evidence=answer.log_evidence)
+    _add_marginals(response, answer)
+    return response
+
+
+def joint(context: Context, request: pb.JointRequest) -> pb.JointResponse:
+    findings = engine_evidence(context, request.evidence)
+    answer = context.kb.network(request.network).joint(
+        request.targets, normalise=not request.unnormalised, **findings
+    )
+    response = pb.JointResponse(domains=_domains(answer.variables), log_evidence=answer.log_evidence)
+    _fill(response, response.PROBABILITIES_FIELD_NUMBER, answer.table)
+    return response
+
+
+def log_evidence(context: Context, request: pb.LogEvidenceRequest) -> pb.LogEvidenceResponse:
+    findings = engine_evidence(context, request.evidence)
+    return pb.LogEvidenceResponse(log_evidence=context.kb.network(request.network).log_evidence(**findings))
+
+
+def mpe(context: Context, request: pb.MpeRequest) -> pb.MpeResponse:
+    findings = engine_evidence(context, request.evidence)
+    return pb.MpeResponse(likeliest=_likeliest(context.kb.network(request.network).most_probable(**findings)))
+
+
+def marginal_map(context: Context, request: pb.MarginalMapRequest) -> pb.MarginalMapResponse:
+    findings = engine_evidence(context, request.evidence)
+    answer = context.kb.network(request.network).marginal_map(request.targets, **findings)
+    return pb.MarginalMapResponse(likeliest=_likeliest(answer))
+
+
+def independence(context: Context, request: pb.IndependenceRequest) -> pb.IndependenceResponse:
+    if request.given and request.given_states:
+        raise error(Reason.INVALID_ARGUMENT, "condition on variables or on their states, not on both")
+    answer = context.kb.network(request.network).independent(
+        request.first,
+        request.second,
+        dict(request.given_states) or request.given,
+        numeric=request.numeric,
+        tolerance=request.tolerance if request.HasField("tolerance") else DEFAULT_TOLERANCE,
+    )
+    return pb.IndependenceResponse(
+        independent=answer.holds, path=answer.path, route=answer.route, gap=answer.gap
+    )
+
+
+def blanket(context: Context, request: pb.BlanketRequest) -> pb.BlanketResponse:
+    return pb.BlanketResponse(variables=context.kb.network(request.network).blanket(request.variable))
+
+
+def enumerate(context: Context, request: pb.EnumerateRequest) -> pb.EnumerateResponse:
+    findings = engine_evidence(context, request.evidence)
+    working = context.kb.network(request.network).enumerate(request.targets, **findings)
+    response = pb.EnumerateResponse(
+        query=working.query,
+        evidence=working.evidence,
+        forced=working.forced,
+        hidden=working.hidden,
+        factorisation=working.factorisation,
+        evidence_probability=working.evidence_probability,
+    )
+    for states, terms, total, probability in working.outcomes:
+        outcome = response.outcomes.add(states=states, joint=total, probability=probability)
+        for term in terms:
+            outcome.terms.add(**term._asdict())
+    return response
+
+
+def estimate_posterior(
+    context: Context, request: pb.EstimatePosteriorRequest
+) -> pb.EstimatePosteriorResponse:
+    estimate = context.kb.network(request.network).estimate(
+        request.targets,
+        samples=request.samples if request.HasField("samples") else DEFAULT_SAMPLES,
+        seed=request.seed if request.HasField("seed") else None,
+        **engine_evidence(context, request.evidence),
+    )
+    response = pb.EstimatePosteriorResponse(
+        log_evidence=estimate.log_evidence,
+        log_evidence_error=estimate.log_evidence_error,
+        samples=estimate.samples,
+        effective_samples=estimate.effective_samples,
+        seed=estimate.seed,
+    )
+    _add_marginals(response, estimate.posterior)
+    for marginal in response.marginals:
+        marginal.standard_errors.extend(estimate.errors[marginal.variable].values())
+    return response
+
+
+def sample_network(context: Context, request: pb.SampleNetworkRequest) -> Iterator[pb.SampleNetworkResponse]:
+    findings, seed = (
+        engine_evidence(context, request.evidence),
+        request.seed if request.HasField("seed") else None,
+    )
+    for block in context.kb.network(request.network).sample(
+        request.samples, request.targets, seed=seed, **findings
+    ):
+        page = pb.SampleNetworkResponse(domains=_domains(block.variables), seed=block.seed)
+        _fill(page, page.LOG_WEIGHTS_FIELD_NUMBER, block.log_weights)
+        _fill(page, page.STATES_FIELD_NUMBER, block.states.T)
+        yield page
+
+
+def score_table(
+    context: Context, requests: Iterator[pb.ScoreTableRequest]
+) -> Iterator[pb.ScoreTableResponse]:
+    from thence_kb.bayes import scoring  # the table readers are slow to import
+    from thence_service.handlers.uploads import received_table
+
+    options, done = next(requests), 0
+    network = context.kb.network(options.network)
+    variables = network.variables
+    nodes = [variables.nodes[number] for number in variables.numbers(options.targets or variables.names)]
+    domains = _domains({node.name: node.states for node in nodes})
+    for pieces in _tables(itertools.chain([options], requests)):
+        with received_table(pieces) as (_, table):
+            total = done + sum(map(len, table.batches([0], keep_blank=True))) if options.count_rows else 0
+            ignore, echo = options.ignored_columns, options.echo_other_columns
+            for scores in scoring.score_table(network, table, options.targets, ignore=ignore, echo=echo):
+                page = pb.ScoreTableResponse(domains=domains, first_row=done, total_rows=total)
+                _fill(page, page.LOG_EVIDENCE_FIELD_NUMBER, scores.log_evidence)
+                _fill(page, page.PROBABILITIES_FIELD_NUMBER, scores.probabilities)
+                for row, fault in scores.errors.items():
+                    page.errors.add(row=row, error=item_error_message(fault))
+                for name, cells in scores.other_columns.items():
+                    page.other_columns.add(name=name, cells=cells)
+                done += len(scores.log_evidence)
+                yield page
+
+
+def infer_batch(context: Context, request: pb.InferBatchRequest) -> Iterator[pb.InferBatchResponse]:
+    page, size = pb.InferBatchResponse(), 0
+    for question in request.questions:
+        budget.check()
+        if size > _PAGE_BYTES:
+            yield page
+            page, size = pb.InferBatchResponse(), 0
+        size += page.answers.add(**_answer(context, question)).ByteSize()
+    yield page
+
+
+def _answer(context: Context, question: pb.InferBatchRequest.Question) -> dict[str, Any]:
+    try:
+        if not (kind := question.WhichOneof("kind")):
+            raise error(Reason.INVALID_ARGUMENT, "the question is empty")
+        response = globals()[kind](context, getattr(question, kind))  # each kind is named after its handler
+    except Error as fault:
+        budget.check()  # running out of time ends the whole batch
+        return {"error": item_error_message(fault)}
+    response.revision = context.revision
+    return {kind: response}
+
+
+def _tables(requests: Iterable[pb.ScoreTableRequest]) -> Iterator[Iterator[pb.ScoreTableRequest]]:
+    """The requests in runs, each of which begins where a table is named."""
+    count = 0
+
+    def number(request: pb.ScoreTableRequest) -> int:
+        nonlocal count
+        count += bool(request.table.name)
+        return count
+
+    return (pieces for _, pieces in itertools.groupby(requests, number))
+
+
+def _add_marginals(response: pb.PosteriorResponse | pb.EstimatePosteriorResponse, answer: Posterior) -> None:
+    add = response.marginals.add
+    for name, states, probabilities in answer.distributions():
+        add(variable=name, states=states, probabilities=probabilities)
+
+
+def _domains(variables: Mapping[str, tuple[str, ...]]) -> list[pb.Domain]:
+    return [pb.Domain(variable=name, states=states) for name, states in variables.items()]
+
+
+def _likeliest(answer: Assignment) -> pb.LikeliestStates:
+    return pb.LikeliestStates(
+        variables=answer.states,
+        states=answer.states.values(),
+        log_probability=answer.log_probability,
+        log_evidence=answer.log_evidence,
+    )
+
+
+def _fill(message: Message, field: int, numbers: NDArray[Any]) -> None:
+    """Set a repeated field of fixed-width numbers in one copy. On the wire it looks just like bytes."""
+    if numbers.size:
+        content = np.asarray(numbers, numbers.dtype.newbyteorder("<")).tobytes()
+        message.MergeFromString(bytes([field << 3 | 2]) + BytesValue(value=content).SerializeToString()[1:])
