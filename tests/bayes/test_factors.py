@@ -14,6 +14,7 @@ from thence_kb.bayes.factors import (
     plan_maximum,
     plan_total,
 )
+from thence_kb.bayes.factors.search import branch_and_bound
 from thence_kb.budget import Budget
 
 
@@ -109,3 +110,13 @@ def test_a_long_run_resumes_where_it_paused_and_heeds_the_deadline():
     np.testing.assert_allclose(result, 0.5)
     with Budget(seconds=0), pytest.raises(Error, match="time limit"):
         plan.run(values)
+
+
+def test_branch_and_bound_finds_the_marginal_maximum():
+    for seed in range(150):
+        graph, values, joint = random_product(seed)
+        random = np.random.default_rng(seed)
+        chosen, order = random.permutation(joint.ndim)[: 1 + seed % 5], random.permutation(joint.ndim)
+        log_best, states = branch_and_bound(graph, values, chosen, order, math.inf)
+        table = onto(joint, chosen)
+        assert math.exp(log_best) == pytest.approx(table.max()) == table[tuple(states[chosen])]

@@ -58,7 +58,8 @@ class Marginals:
         if self._circuit and self._circuit_cost < targets.planning_cost and not len(forced):
             total, result = self._circuit.run(states, likelihoods)
             if total >= SMALLEST_TOTAL:
-                return math.log(total) + log_scale, result if targets.cells is None else result[targets.cells]
+                log_evidence = log_scale + (math.log(total) if total < 1 else 0.0)
+                return log_evidence, result if targets.cells is None else result[targets.cells]
         self._queries += 1
         if self._queries == _QUERIES_BEFORE_CIRCUIT:
             everything = tuple(range(len(self._variables.nodes)))
@@ -73,7 +74,7 @@ class Marginals:
             totals, results = circuit.run_rows(rows)
         else:
             totals, results = np.zeros(len(rows)), np.empty((len(rows), targets.length))
-        log_totals = np.log(np.maximum(totals, SMALLEST_TOTAL))
+        log_totals = np.log(totals.clip(SMALLEST_TOTAL, 1))
         findings, observed = self._variables.findings(None), ints(columns)
         for row in np.flatnonzero(totals < SMALLEST_TOTAL):
             budget.check()

@@ -74,7 +74,8 @@ class Network:
     ) -> float:
         """The natural logarithm of the probability of the evidence, times that of any likelihoods."""
         findings = self.variables.findings(evidence, likelihood, do)
-        self._check_decided([], findings)
+        if self._decisions:
+            self._check_decided([], findings)
         return self._log_evidence(findings)
 
     def joint(

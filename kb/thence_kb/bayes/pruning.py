@@ -1,6 +1,7 @@
 """Exact answers from a plan made for one query, on the part of the network that the query needs."""
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -77,7 +78,7 @@ class Pruner:
         plan = plan_total(pruned.graph, wanted) if len(wanted) < 2 else plan_marginals(pruned.graph, wanted)
         log_total, packed = plan.run(pruned.values)
         kernels.spread_marginals(self._layout, targets, pruned.counts, pruned.domains, packed, result)
-        return pruned.log_constant + log_total, result
+        return min(pruned.log_constant + log_total, findings.log_scale), result
 
     def joint(self, findings: Findings, targets: Ints) -> tuple[float, Floats]:
         """ln P(evidence), and the targets' joint distribution, with an axis for each."""
@@ -94,14 +95,12 @@ class Pruner:
         log_total, packed = plan_total(pruned.graph, pruned.remaining(targets)).run(pruned.values)
         cells = np.ix_(*(self._states_left(pruned, variable) for variable in targets))
         table[cells] = packed.reshape(pruned.counts[targets])
-        return pruned.log_constant + log_total, table
+        return min(pruned.log_constant + log_total, findings.log_scale), table
 
     def maximum(self, findings: Findings, targets: Ints) -> tuple[float, list[int]]:
         """The targets' likeliest joint state, after ln P(that state, evidence). The evidence is possible."""
         pruned = self.prune(findings, targets)
-        children_first = pruned.remaining(
-            ints(self._families.ancestry(self._families.parents_first.tolist())[::-1])
-        )
+        children_first = pruned.remaining(self._children_first)
         log_best, states = maximise(pruned.graph, pruned.values, pruned.remaining(targets), children_first)
         choices = np.append(states, 0)[pruned.numbers[targets]]
         return pruned.log_constant + log_best, pruned.domains[
@@ -115,6 +114,10 @@ class Pruner:
             return True
         plan = if_it_fits(lambda: plan_total(pruned.graph), _LITTLE_MEMORY)
         return plan is not None and plan.run(pruned.values)[0] == -math.inf
+
+    @cached_property
+    def _children_first(self) -> Ints:
+        return ints(self._families.ancestry(self._families.parents_first.tolist())[::-1])
 
     def _states_left(self, pruned: Pruned, variable: int) -> Ints:
         return pruned.domains[self._layout[variable, kernels.STATES] :][: pruned.counts[variable]]

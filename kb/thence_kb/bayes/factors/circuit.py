@@ -22,6 +22,7 @@ from thence_kb.bayes.factors.planning import Plan, if_it_fits, plan_total
 _FIRST_INPUT = 2
 _RUNS = 1000  # a circuit is for many runs, so a good order is worth a search
 _WORK_PER_GATE = 30  # few plans shrink by more than this when they are unfolded
+_PLAN_BYTES_PER_GATE = 64
 _BYTES_PER_GATE = 512  # with rows side by side, at the very most
 _GATES_PER_CALL = 100_000_000
 _UNWEIGHTED = np.zeros(0)
@@ -36,13 +37,16 @@ class Circuit:
     first_sum: int  # the slots from here on start at 0
     starts: Ints
     readout: Gates
+    ends: Ints
 
     def run(self, states: Ints, likelihoods: Floats | None = None) -> tuple[float, Floats]:
         """The total and the result, given states (-1 if unobserved) and a weight up to 1 for each input."""
         result, initial = np.empty(len(self.readout) - 1), self.initial
         if likelihoods is not None:
             initial = self._starting_with(likelihoods, _FIRST_INPUT)
-        return kernels.run_one(self.gates, initial, self.starts, self.readout, states, result), result
+        return kernels.run_one(
+            self.gates, initial, self.starts, self.readout, self.ends, states, result
+        ), result
 
     def run_rows(self, rows: Rows) -> tuple[Floats, Floats]:
         """`run` for each row, which has the states of the first few observable variables."""
@@ -68,7 +72,7 @@ class Circuit:
         )  # on cache lines
         slots[: self.first_sum] = initial[: self.first_sum, np.newaxis]
         totals = np.empty(len(rows))
-        circuit = self.gates, slots, self.first_sum, self.starts, self.readout
+        circuit = self.gates, slots, self.first_sum, self.starts, self.readout, self.ends
         stride = LANES * max(1, _GATES_PER_CALL // LANES // (len(self.gates) + len(initial)))
         for first in range(0, len(rows), stride):
             budget.check()
@@ -88,7 +92,10 @@ def marginal_circuit(
         return None
     distinct, slots = np.unique(values, return_inverse=True)
     slots = np.select([values == 0, values == 1], [ZERO, ONE], slots + inputs[-1])
-    return _unfold(plan, _Leaves(inputs, slots, distinct, int(inputs[-1])), spans(inputs, wanted), most_gates)
+    ends = np.cumsum(graph.sizes[observable[wanted]])
+    return _unfold(
+        plan, _Leaves(inputs, slots, distinct, int(inputs[-1]), spans(inputs, wanted), ends), most_gates
+    )
 
 
 def counting_circuit(graph: FactorGraph, most_gates: int) -> Circuit | None:
@@ -97,8 +104,10 @@ def counting_circuit(graph: FactorGraph, most_gates: int) -> Circuit | None:
     if not (plan := _plan(graph.with_unary(range(len(graph.sizes))), most_gates)):
         return None
     slots = inputs[-1] + np.arange(graph.offsets[-1])
-    leaves = _Leaves(inputs, slots, np.full(len(slots), np.nan), int(inputs[-1]) + len(slots))
-    return _unfold(plan, leaves, slots, most_gates)
+    leaves = _Leaves(
+        inputs, slots, np.full(len(slots), np.nan), int(inputs[-1]) + len(slots), slots, graph.offsets[1:]
+    )
+    return _unfold(plan, leaves, most_gates)
 
 
 class _Leaves(NamedTuple):
@@ -106,14 +115,18 @@ class _Leaves(NamedTuple):
     entries: Ints  # the slot of each factor entry
     parameters: Floats  # the values of the slots after the inputs, or NaN where they will vary
     fixed: int  # how many slots keep their numbers
+    wanted: Ints  # the slots whose shares of the total are the result
+    ends: Ints  # of each distribution in the result
 
 
 def _plan(graph: FactorGraph, most_gates: int) -> Plan | None:
-    plan = if_it_fits(lambda: plan_total(graph, runs=_RUNS), _BYTES_PER_GATE * most_gates)
+    # Unfolding takes several times the memory of a run.
+    memory = min(_PLAN_BYTES_PER_GATE * most_gates, budget.current().memory / 16)
+    plan = if_it_fits(lambda: plan_total(graph, runs=_RUNS), memory)
     return plan if plan and plan.work <= _WORK_PER_GATE * most_gates else None
 
 
-def _unfold(plan: Plan, leaves: _Leaves, wanted: Ints, most_gates: int) -> Circuit | None:
+def _unfold(plan: Plan, leaves: _Leaves, most_gates: int) -> Circuit | None:
     inputs, used = leaves.inputs, int(leaves.inputs[-1]) + len(leaves.parameters)
     room = int(min(plan.work + 1, most_gates, budget.current().memory // _BYTES_PER_GATE))
     slots = np.empty(plan.length, np.int32)
@@ -126,18 +139,18 @@ def _unfold(plan: Plan, leaves: _Leaves, wanted: Ints, most_gates: int) -> Circu
     )
     if count < 0:
         return None
-    circuit = _with_derivatives(
-        gates[:count], constants[:used], int(slots[plan.result.start]), leaves, wanted
-    )
+    circuit = _with_derivatives(gates[:count], constants[:used], int(slots[plan.result.start]), leaves)
     return circuit if len(circuit.gates) <= most_gates else None
 
 
-def _with_derivatives(gates: Gates, constants: Floats, root: int, leaves: _Leaves, wanted: Ints) -> Circuit:
-    program = np.empty((3 * len(gates), 3), np.uint32)
+def _with_derivatives(gates: Gates, constants: Floats, root: int, leaves: _Leaves) -> Circuit:
+    program, wanted = np.empty((3 * len(gates), 3), np.uint32), leaves.wanted
     count, numbers, derivatives = kernels.differentiate(gates, constants, leaves.fixed, root, wanted, program)
     initial = np.zeros(derivatives[ZERO])
     live = np.flatnonzero(~np.isnan(constants) & (numbers > 0))
     initial[leaves.inputs[0] : leaves.inputs[-1]], initial[numbers[live]] = 1, constants[live]
     readout = np.concatenate(([[numbers[root], ONE]], np.column_stack((wanted, derivatives[wanted]))))
     first_sum = max(leaves.fixed, int(numbers[live].max()) + 1)
-    return Circuit(program[:count].copy(), initial, first_sum, leaves.inputs, readout.astype(np.uint32))
+    return Circuit(
+        program[:count].copy(), initial, first_sum, leaves.inputs, readout.astype(np.uint32), leaves.ends
+    )

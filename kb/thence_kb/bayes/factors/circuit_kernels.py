@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from thence_kb.bayes.factors.contraction_kernels import MOST_LOOPS, find_loops, unroll
+from thence_kb.bayes.factors.contraction_kernels import LENGTH, MOST_LOOPS, find_loops, unroll
 from thence_kb.bayes.factors.graph import Floats, Ints, Rows
 from thence_kb.bayes.factors.planning_kernels import LEFT, OUT, PLACE, RIGHT, SIZE
 from thence_kb.compiled import kernel, kernel_with
@@ -62,7 +62,7 @@ def unfold(
 
     `slots` is like the plan's arena, with each factor entry's slot in place of its value. `constants` has
     the value of each of the `used` slots, or NaN if it varies. `known` is a zeroed hash set.
-    Returns the counts of gates and of slots, or -1 if either runs out.
+    Returns the counts of gates and of slots, or -1 if room runs out.
     """
     longest = 1
     for table in range(len(tables)):
@@ -75,6 +75,8 @@ def unfold(
         for row in range(find_loops(sizes, axes, tables, steps, step, loops, rows)):
             if loops[row, OUT]:
                 kept_count = unroll(kept, kept_count, loops, row)
+            elif summed_count * loops[row, LENGTH] > longest:
+                return -1, -1
             else:
                 summed_count = unroll(summed, summed_count, loops, row)
         out = slots[tables[steps[step, OUT], PLACE] :]
@@ -143,14 +145,15 @@ def differentiate(
     return count, numbers, derivatives
 
 
-@kernel_with(fastmath={"contract"})
+@kernel
 def run_one(
-    gates: Gates, initial: Floats, starts: Ints, readout: Gates, states: Ints, result: Floats
+    gates: Gates, initial: Floats, starts: Ints, readout: Gates, ends: Ints, states: Ints, result: Floats
 ) -> float:
     """Returns the total given the `states` that are not -1, and fills `result` if the total is large enough.
 
     Variable v's inputs are the slots starts[v]:starts[v + 1]. Row 0 of `readout` has the total's slot, and
-    each other row two slots whose product, over the total, is an entry of the result.
+    each other row two slots whose product, over the total, is an entry of the result. Each distribution
+    in the result stops at one of the `ends`, and is divided by its own sum, so that a certainty is exactly 1.
     """
     slots = np.empty(len(initial))
     for i in range(len(initial)):
@@ -161,10 +164,16 @@ def run_one(
                 slots[i] *= i == starts[variable] + states[variable]
     for g in range(len(gates)):
         slots[gates[g, 0]] += slots[gates[g, 1]] * slots[gates[g, 2]]
-    total = slots[readout[0, 0]]
-    for i in range(len(result)):
-        result[i] = min(slots[readout[i + 1, 0]] * slots[readout[i + 1, 1]] / total, 1.0)
-    return float(total)
+    first = 0
+    for stop in ends:
+        total = 0.0
+        for i in range(first, stop):
+            result[i] = slots[readout[i + 1, 0]] * slots[readout[i + 1, 1]]
+            total += result[i]
+        for i in range(first, stop):
+            result[i] /= total
+        first = stop
+    return float(slots[readout[0, 0]])
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -182,13 +191,43 @@ def _run_gate(_: Any, slots: Any, a: Any, b: Any, c: Any) -> Any:
     return types.void(slots, a, b, c), generate
 
 
-@kernel_with(fastmath={"contract", "reassoc"})
+@kernel_with(_nrt=False, fastmath={"contract", "reassoc"})
+def _add_results(slots: Floats, readout: Gates, weights: Floats, shares: Floats, result: Floats) -> None:
+    for lane in range(LANES):
+        total = slots[readout[0, 0], lane]
+        shares[lane] = weights[lane] / total if lane < len(weights) and total >= SMALLEST_TOTAL else 0.0
+    for i in range(len(result)):
+        a, b, total = readout[i + 1, 0], readout[i + 1, 1], 0.0
+        for lane in range(LANES):
+            total += slots[a, lane] * slots[b, lane] * shares[lane]
+        result[i] += total
+
+
+@helper
+def _write_results(slots: Floats, readout: Gates, ends: Ints, totals: Floats, results: Floats) -> None:
+    first = np.uint64(0)
+    for end in ends:
+        for lane in range(LANES):
+            totals[lane] = 0.0
+        for i in range(first, np.uint64(end)):
+            a, b = readout[i + 1, 0], readout[i + 1, 1]
+            for lane in range(LANES):
+                totals[lane] += slots[a, lane] * slots[b, lane]
+        for i in range(first, np.uint64(end)):
+            a, b = readout[i + 1, 0], readout[i + 1, 1]
+            for lane in range(len(results)):
+                results[lane, i] = slots[a, lane] * slots[b, lane] / totals[lane]
+        first = np.uint64(end)
+
+
+@kernel
 def run_rows(
     gates: Gates,
     slots: Floats,
     first_sum: int,
     starts: Ints,
     readout: Gates,
+    ends: Ints,
     rows: Rows,
     weights: Floats,
     totals: Floats,
@@ -198,7 +237,7 @@ def run_rows(
 
     With `weights`, the rows' weighted results are added to results[0], but for those with too small a total.
     """
-    flat, factors = slots.reshape(-1), np.zeros(LANES)
+    flat, shares = slots.reshape(-1), np.zeros(LANES)
     inputs, sums = flat[starts[0] * LANES : starts[-1] * LANES], flat[first_sum * LANES :]
     for first in range(0, len(rows), LANES):
         lanes = min(LANES, len(rows) - first)
@@ -213,21 +252,9 @@ def run_rows(
                         slots[i, lane] = i == starts[variable] + rows[first + lane, variable]
         for g in range(len(gates)):
             _run_gate(slots, gates[g, 0], gates[g, 1], gates[g, 2])
-        for lane in range(LANES):
-            factors[lane] = 0.0
         for lane in range(lanes):
-            total = totals[first + lane] = slots[readout[0, 0], lane]
-            if total >= SMALLEST_TOTAL:
-                factors[lane] = (weights[first + lane] if len(weights) else 1.0) / total
-        for i in range(results.shape[1]):
-            a, b = readout[i + 1, 0], readout[i + 1, 1]
-            if len(weights):
-                total = 0.0
-                for lane in range(LANES):
-                    total += slots[a, lane] * slots[b, lane] * factors[lane]
-                results[0, i] += total
-            else:
-                for lane in range(lanes):
-                    results[np.uint64(first + lane), i] = min(
-                        slots[a, lane] * slots[b, lane] * factors[lane], 1.0
-                    )
+            totals[first + lane] = slots[readout[0, 0], lane]
+        if len(weights):
+            _add_results(slots, readout, weights[first : first + lanes], shares, results[0])
+        else:
+            _write_results(slots, readout, ends, shares, results[first : first + lanes])
