@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import Any
 
 import grpc
 
@@ -52,7 +52,7 @@ _REASONS = {
 class Transport:
     """What the two transports share. Each adds `call`, `stream` and `result` in its own manner."""
 
-    _api: ClassVar[ModuleType]
+    _api: ModuleType
 
     def __init__(self, address: str, token: str | None, credentials: grpc.ChannelCredentials | None) -> None:
         self.address = address
@@ -80,7 +80,7 @@ class _Exchange:
 
     def __init__(self, transport: Transport, request: Any) -> None:
         self._transport = transport
-        self._first = request.first if isinstance(request, Upload) else request
+        self._first: Any = request.first if isinstance(request, Upload) else request
         self._rest = request.rest if isinstance(request, Upload) else ()
         self._upload_fault: Exception | None = None
         self.method = _METHOD_OF[type(self._first)]

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,6 +15,8 @@ from thence_kb import budget
 from thence_kb.cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_IMPORT = re.compile(r"^from thence_kb\.([\w.]+) import", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -39,9 +42,21 @@ def kernel_with(**options: Any) -> Callable[[Function], Function]:
 @functools.cache
 def _folder_for(package: Path) -> str:
     # numba notices a change only in a kernel's own file, not in the kernels that it calls.
-    texts = (path.read_bytes() for path in sorted(package.glob("*.py")))
-    digest = hashlib.sha256(b"".join(text for text in texts if b"thence_kb.compiled" in text))
-    return str(cache_folder() / "kernels" / f"{package.name}-{digest.hexdigest()[:16]}")
+    texts: dict[Path, str] = {}
+    _gather_kernel_files(package, texts)
+    digest = hashlib.sha256("".join(texts.values()).encode()).hexdigest()
+    return str(cache_folder() / "kernels" / f"{package.name}-{digest[:16]}")
+
+
+def _gather_kernel_files(package: Path, texts: dict[Path, str]) -> None:
+    """Add a package's files of kernels, and those of the packages that they import from."""
+    found = {path: path.read_text("utf-8") for path in sorted(package.glob("*.py")) if path not in texts}
+    found = {path: text for path, text in found.items() if f"from {__name__} import" in text}
+    texts.update(found)
+    for module in _IMPORT.findall("".join(found.values())):
+        path = Path(__file__).parent.joinpath(*module.split("."))
+        if (folder := path if path.is_dir() else path.parent) != package:
+            _gather_kernel_files(folder, texts)
 
 
 class _StopTheClock(event.Listener):  # type: ignore[misc]

@@ -32,7 +32,8 @@ def read_status(serialized: bytes) -> Error | None:
 
 
 def item_error_message(fault: Error) -> error_pb2.ItemError:
-    return error_pb2.ItemError(reason=_PREFIX + fault.reason, message=str(fault), metadata=_metadata(fault))
+    reason = error_pb2.ErrorReason.Value(_PREFIX + fault.reason)
+    return error_pb2.ItemError(reason=reason, message=str(fault), metadata=_metadata(fault))
 
 
 def read_item_error(message: error_pb2.ItemError) -> Error:

@@ -25,7 +25,7 @@ class Method:
     response: type[Any]
     takes_stream: bool
     gives_stream: bool
-    access: int
+    access: common_pb2.Access.ValueType
     has_scope: bool
 
     @property

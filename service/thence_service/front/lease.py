@@ -22,7 +22,7 @@ class Lease:
     paused_since: float = math.inf
     stalled_since: float = math.inf  # since when the caller has been leaving a page unread
     asked_since: float = math.inf
-    hang_up: Callable[[], None] = lambda: None
+    hang_up: Callable[[], object] = lambda: None
     is_over: bool = False
 
     def __post_init__(self) -> None:

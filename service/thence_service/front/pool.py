@@ -71,7 +71,7 @@ class Pool:
         wanted = base.revision if at_revision is None else at_revision
         with self._lock:
             crew = self._crews[base.id]
-            for worker in sorted(reversed(crew.idle), key=lambda worker: -worker.revision):
+            for worker in sorted(crew.idle, key=lambda worker: (-worker.revision, -worker.idle_since)):
                 if at_revision is None or worker.revision <= wanted:
                     crew.idle.remove(worker)
                     if worker.is_alive():

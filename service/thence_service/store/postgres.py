@@ -147,7 +147,8 @@ def _configure(connection: psycopg.Connection[Row]) -> None:
     connection.execute(_SETTINGS)
     # An acknowledged write must be on disk, whatever the database's default.
     connection.execute(
-        "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
+        "SELECT set_config('synchronous_commit', 'on', false)"
+        " WHERE current_setting('synchronous_commit') = 'off'"
     )
 
 

@@ -1,0 +1,61 @@
+"""Backups, and stores that earlier releases wrote."""
+
+import gzip
+from pathlib import Path
+
+import pytest
+
+import thence
+from tests.service import trials
+from tests.service.servers import Server
+
+FORMAT_1 = Path(__file__).with_name("format-1.sqlite.gz")
+
+
+def column(kb, goal):
+    return [row["X"] for row in kb.ask(goal)]
+
+
+@pytest.mark.parametrize(("origin", "destination"), [("sqlite", "postgres"), ("postgres", "sqlite")])
+def test_a_backup_taken_while_writing_moves_between_stores(new_store, tmp_path, cli, origin, destination):
+    with Server(new_store(origin)) as server, server.connect() as client:
+        secret = client.create_token("ann", "read").secret
+        kb = client.create("ledger")
+        kb.tell("entry(1).")
+
+        def write(_, stop):
+            while not stop.is_set():
+                kb.tell(f"entry({kb.revision + 1}).")
+
+        with trials.crowd(1, write), kb.watch() as watch:
+            next(watch)
+            client.backup(tmp_path / "backup")
+    store = new_store(destination)
+    assert cli("restore", tmp_path / "backup", "--store", store).stdout == "restored ledger\n"
+    with Server(store, "--require-tokens") as server, server.connect(token=secret) as client:
+        kb = client.kb("ledger")
+        assert column(kb, "entry(X)") == [commit.revision for commit in kb.history()] != [1]
+        assert column(kb.at(1), "entry(X)") == [1]
+
+
+def test_a_restore_is_whole_or_nothing(store, tmp_path):
+    backup, cut, other = (tmp_path / name for name in ("backup", "cut", "other"))
+    with thence.local(store) as client:
+        client.create("a").tell("p(1).")
+        client.create("b")
+        client.backup(backup)
+        with pytest.raises(thence.AlreadyExists):
+            client.backup(backup)
+        client.kb("a").tell("p(2).")
+        client.drop("a")
+        with pytest.raises(thence.AlreadyExists, match="'b'"):
+            client.restore(backup)
+        client.drop("b")
+        cut.write_bytes(backup.read_bytes()[:-5000])
+        other.write_text("not a backup")
+        for path in (cut, other):
+            with pytest.raises(thence.InvalidInput, match="not a whole Thence backup"):
+                client.restore(path)
+        assert client.knowledge_bases() == {}
+        assert client.restore(backup) == ["a", "b"]
+        assert column(client.kb("a"), "p(X)") == [1]
