@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from thence.errors import Diagnostic
+from thence.sources import Source
 from thence.terms import Term
-from thence_kb.sources import Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ class Tell:
 
 @dataclass(frozen=True, slots=True)
 class Retract:
-    """Remove every clause that matches, whether it was told or came from a source."""
+    """Remove every match, told or from a source: facts or, for a pattern `Head :- Body`, rules too."""
 
     pattern: str
     bind: Mapping[str, Term] = field(default_factory=dict)
@@ -64,12 +64,14 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Written:
-    """The outcome of a write."""
+    """The outcome of a write. `answer` is that of its last `Run`, or None if the goal failed."""
 
     change: Change = field(default_factory=Change)
     warnings: tuple[Diagnostic, ...] = ()
     told: int = 0
     retracted: int = 0
+    answer: Mapping[str, Term] | None = None
+    output: str = ""
 
 
 def is_record(name: str) -> bool:

@@ -1,0 +1,1 @@
+"""The Prolog program of a knowledge base. Start with `program.Program`."""

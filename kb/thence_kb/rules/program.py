@@ -1,0 +1,195 @@
+"""The Prolog program of a knowledge base: its .pl sources, fact tables and told clauses."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+from thence.errors import Diagnostic, Position
+from thence.sources import Source
+from thence.terms import Term
+from thence_kb.edits import Change, Edit, Written, is_record
+from thence_kb.rules.answers import Page, Question, read_page
+from thence_kb.rules.draft import Draft
+from thence_kb.rules.engine import Engine, engine
+from thence_kb.rules.records import TOLD, Ends
+from thence_kb.rules.replay import record, replay
+
+T = TypeVar("T")
+Assumable = Collection[str] | None
+
+
+class Predicate(NamedTuple):
+    name: str
+    arity: int
+    clauses: int
+    rules: int
+    stamp: int
+
+
+class Clause(NamedTuple):
+    """The body of a fact is "true". A told or assumed clause has no position."""
+
+    head: Term
+    body: Term
+    position: Position | None
+    is_uncertain: bool
+
+
+class _Abandoned(Exception):
+    """Rolls a check back."""
+
+
+class Program:
+    """Every query takes `assuming`, clauses to add while it runs, and `assumable`, the only predicates
+    (as "name/arity") that it may add to or change.
+
+    A process has one Prolog, on one thread. Several programs can take turns in it, each turn a full load.
+    """
+
+    _resident: ClassVar["Program | None"] = None
+
+    def __init__(self) -> None:
+        self.stamp = 0
+        self._stored: dict[str, Source] = {}
+        self._ends = Ends()
+        self._functions: dict[str, Callable[..., Term]] = {}
+
+    @property
+    def prolog(self) -> Engine:
+        """The engine, with this program in it."""
+        prolog = engine()
+        if Program._resident is not self:
+            for name in [TOLD, *(Program._resident._stored if Program._resident else ())]:
+                if not is_record(name):
+                    prolog.call("records", "remove_unit", name)
+            Program._resident = self
+            prolog.functions.update(self._functions, is_source=lambda _: "false")
+            replay(prolog, Change(put=tuple(self._stored.values())), {}, Ends())
+        return prolog
+
+    @property
+    def stored(self) -> Mapping[str, Source]:
+        """The sources and records that the program is made of."""
+        return self._stored
+
+    def apply(self, change: Change) -> None:
+        """Catch up with committed changes. None of the user's code runs."""
+        replay(self.prolog, change, self._stored, self._ends)
+        self.stamp += 1
+
+    def write(self, edits: Sequence[Edit]) -> Written:
+        """Make all of the edits or, if one fails, none."""
+        draft = Draft(self.prolog, edits, self._stored, self._ends, keep_going=False)
+        written = self.prolog.around(draft.make, "writes", "atomically")
+        record(written.change, self._stored, self._ends)
+        self.stamp += 1
+        return written
+
+    def check(self, edits: Sequence[Edit]) -> list[Diagnostic]:
+        """The errors and warnings that a write would meet. Nothing is kept."""
+        draft = Draft(self.prolog, edits, self._stored, self._ends, keep_going=True)
+
+        def make_and_abandon() -> None:
+            draft.make()
+            raise _Abandoned
+
+        try:
+            self.prolog.around(make_and_abandon, "writes", "atomically")
+        except _Abandoned:
+            pass
+        return draft.diagnostics
+
+    def export(self) -> list[Source]:
+        """Plain files that load back to the same program."""
+        from thence_kb.rules.export import export
+
+        return export(self.prolog, self._stored)
+
+    def ask(
+        self,
+        questions: Sequence[Question],
+        deliver: Callable[[list[Page]], object],
+        *,
+        assuming: str = "",
+        assumable: Assumable = None,
+        limit: int = 0,
+        with_text: bool = False,
+    ) -> list[Page]:
+        """Answer each item of each question, and return the last pages.
+
+        Earlier pages go to `deliver` every few milliseconds, and the goal waits while it does. An item's
+        error is in its page. `limit` holds for each item, and `with_text` adds swipl's top-level text.
+        """
+        prolog = self.prolog
+        for question in questions:
+            prolog.preload(question.goal)
+
+        def send(pages: list[Any]) -> Term:
+            deliver([read_page(prolog, page) for page in pages])
+            return "true"
+
+        scope, asked = prolog.assumptions(assuming, assumable), [question.as_term() for question in questions]
+        with prolog.offering("pages", send):
+            return [
+                read_page(prolog, page)
+                for page in prolog.call("query", "ask", scope, asked, limit, with_text)
+            ]
+
+    def answers(
+        self,
+        goal: str,
+        bind: Mapping[str, Term] | None = None,
+        *,
+        assuming: str = "",
+        assumable: Assumable = None,
+        limit: int = 0,
+    ) -> list[dict[str, Term]]:
+        """All of a goal's answers at once."""
+        pages: list[Page] = []
+        question = Question.once(goal, bind)
+        pages.extend(self.ask([question], pages.extend, assuming=assuming, assumable=assumable, limit=limit))
+        if pages[-1].errors:
+            raise pages[-1].errors[0]
+        return [row for page in pages for row in page.rows()]
+
+    def within(self, body: Callable[[], T], *, assuming: str = "", assumable: Assumable = None) -> T:
+        """`body()`, during which every query, `clauses` and `predicates` see the assumptions."""
+        prolog = self.prolog
+        return prolog.around(body, "scope", "scoped_python", prolog.assumptions(assuming, assumable))
+
+    def predicates(self) -> list[Predicate]:
+        return [Predicate(*row) for row in self.prolog.call("inspection", "predicates")]
+
+    def predicate_stamp(self, name: str, arity: int) -> int:
+        """A number that changes whenever the predicate's clauses do, or 0 if there is no such predicate."""
+        return int(self.prolog.call("inspection", "stamp", name, arity))
+
+    def clauses(self, head: Term, *, rules_only: bool = False, limit: int | None = None) -> list[Clause]:
+        """The clauses whose heads unify with `head`, as they are stored."""
+        rows = self.prolog.call("inspection", "clauses", head, rules_only, limit or 0)
+        return [
+            Clause(found, body, Position(file, line) if line else None, is_uncertain == "true")
+            for found, body, file, line, is_uncertain in rows
+        ]
+
+    def load_module(self, file: Path) -> None:
+        """Load a trusted Prolog module, which the sandbox does not check and programs cannot call."""
+        self.prolog.bridge.load(file)
+
+    def call(
+        self, module: str, name: str, *arguments: Term, assuming: str = "", assumable: Assumable = None
+    ) -> Any:
+        """The Result of a trusted `module:name(Arguments..., Result)`, run as a query is."""
+        prolog = self.prolog
+        return prolog.call(
+            "scope", "scoped_call", prolog.assumptions(assuming, assumable), module, name, list(arguments)
+        )
+
+    def define(
+        self, name: str, inputs: int, outputs: int, function: Callable[..., Iterable[Sequence[Term]]]
+    ) -> None:
+        """Let rules call a function. It takes the first `inputs` arguments, and returns rows for the rest."""
+        key = f"{name}/{inputs + outputs}"
+        self._functions[key] = lambda *arguments: list(map(list, function(*arguments)))
+        self.prolog.functions[key] = self._functions[key]
+        self.prolog.call("functions", "define", name, inputs, outputs)

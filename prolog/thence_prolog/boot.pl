@@ -1,0 +1,29 @@
+:- module(thence_boot, [start/3]).
+:- set_module(base(system)).
+
+/** <module> Starting up
+
+The user's predicates live in module `kb`, and the user's operators in `user`, where write/1 looks for
+them. No module of ours inherits from `user`, so no program changes how ours are read or run.
+*/
+
+%!  start(+Folder, +Separator, +MaxDepth) is det.
+%
+%   Load the modules that every request needs. The others load when Python first calls them.
+
+start(Folder, Separator, MaxDepth) :-
+    set_prolog_flag(encoding, utf8),
+    set_prolog_flag(quasi_quotations, false),
+    set_prolog_flag(generate_debug_info, false),
+    set_prolog_flag(debug_on_error, false),
+    set_module(kb:base(system)),
+    assertz(user:file_search_path(thence, Folder)),
+    nb_setval('$thence_separator', Separator),
+    nb_setval('$thence_max_depth', MaxDepth),
+    use_module(library(prolog_stream), []),
+    load_files([ thence(bridge), thence(query), thence(records), thence(writes), thence(inspection), thence(functions), thence(database),
+                 thence(directives), thence(output), thence(state), thence(builtins)
+               ],
+               [if(not_loaded), imports([]), optimise(true)]),
+    thence_output:capture_output,
+    thence_links:read_library_index.

@@ -1,0 +1,157 @@
+:- module(thence_builtins,
+          [ residual_goals/3            % +Term, -Copy, -Goals
+          ]).
+:- set_module(base(system)).
+:- use_module(declarations, [declared/4, own/2]).
+:- use_module(errors, [forbid/1]).
+:- use_module(guard).
+
+/** <module> Built-ins that take goals, or hand them back
+*/
+
+:- multifile thence_guard:replacement/1.
+
+thence_guard:replacement(bagof(Template, Goal, Bag)) :-
+    quantified(Goal, Safe),
+    bagof(Template, kb:Safe, Bag).
+thence_guard:replacement(setof(Template, Goal, Set)) :-
+    quantified(Goal, Safe),
+    setof(Template, kb:Safe, Set).
+thence_guard:replacement(findnsols(Count, Template, Goal, Bag)) :-
+    findnsols(Count, Template, guarded(Goal), Bag).
+thence_guard:replacement(ignore(Goal)) :-
+    ignore(guarded(Goal)).
+thence_guard:replacement(time(Goal)) :-
+    guarded(Goal).
+thence_guard:replacement(apply(Closure, Arguments)) :-
+    thence_guard:extended(Closure, Arguments).
+thence_guard:replacement(phrase(Body, List)) :-
+    parse(Body, List, []).
+thence_guard:replacement(phrase(Body, List, Rest)) :-
+    parse(Body, List, Rest).
+thence_guard:replacement(setup_call_cleanup(Setup, Goal, Cleanup)) :-
+    once(guarded(Setup)),
+    call_cleanup(guarded(Goal), guarded(Cleanup)).
+thence_guard:replacement(call_cleanup(Goal, Cleanup)) :-
+    call_cleanup(guarded(Goal), guarded(Cleanup)).
+thence_guard:replacement(catch_with_backtrace(Goal, Ball, Recovery)) :-
+    guarded(catch(Goal, Ball, Recovery)).
+thence_guard:replacement(call_with_depth_limit(Goal, Limit, Result)) :-
+    guard_goal(Goal, Safe),
+    call_with_depth_limit(kb:Safe, Limit, Result).
+thence_guard:replacement(call_with_inference_limit(Goal, Limit, Result)) :-
+    guard_goal(Goal, Safe),
+    call_with_inference_limit(kb:Safe, Limit, Result).
+thence_guard:replacement(assertion(Goal)) :-
+    (   \+ \+ guarded(Goal)
+    ->  true
+    ;   throw(error(assertion_failed(user:Goal), _))
+    ).
+thence_guard:replacement(tnot(Goal)) :-
+    (   callable(Goal),
+        functor(Goal, Name, Arity),
+        own(Name, Arity)
+    ->  tnot(kb:Goal)
+    ;   throw(error(permission_error(tnot, non_tabled_procedure, Goal), _))
+    ).
+thence_guard:replacement(freeze(Variable, Goal)) :-
+    freeze(Variable, thence_guard:guarded(Goal)).
+thence_guard:replacement(frozen(Term, Goal)) :-
+    frozen(Term, Stored),
+    residual_goal(Stored, Goal).
+thence_guard:replacement(copy_term(Term, Copy, Goals)) :-
+    residual_goals(Term, Copy, Goals).
+thence_guard:replacement(put_attr(Variable, Name, Value)) :-
+    must_be_own_attribute(Name, put_attr(_, _, _)),
+    put_attr(Variable, thence_builtins, Value).
+thence_guard:replacement(get_attr(Variable, Name, Value)) :-
+    must_be_own_attribute(Name, get_attr(_, _, _)),
+    get_attr(Variable, thence_builtins, Value).
+thence_guard:replacement(del_attr(Variable, Name)) :-
+    must_be_own_attribute(Name, del_attr(_, _)),
+    del_attr(Variable, thence_builtins).
+thence_guard:replacement(sleep(Seconds)) :-
+    get_time(Now),
+    Until is Now + Seconds,
+    sleep_until(Until).
+
+quantified(Qualified, Safe) :-
+    thence_guard:unqualified(Qualified, Goal),
+    (   nonvar(Goal),
+        Goal = Variables^Inner
+    ->  Safe = Variables^Rest,
+        quantified(Inner, Rest)
+    ;   guard_goal(Goal, Safe)
+    ).
+
+parse(Qualified, List, Rest) :-
+    thence_guard:unqualified(Qualified, Body),
+    must_be_input(List),
+    must_be_input(Rest),
+    (   var(Body)
+    ->  throw(error(instantiation_error, _))
+    ;   callable(Body),
+        functor(Body, Name, Given),
+        Arity is Given + 2,
+        own(Name, Arity)
+    ->  call(kb:Body, List, Rest)
+    ;   dcg_translate_rule((phrase --> Body), (phrase(Start, End) :- Goal)),
+        Start = List,
+        End = Rest,
+        guarded(Goal)
+    ).
+
+must_be_input(List) :-
+    (   ( var(List) ; List = [] ; List = [_|_] )
+    ->  true
+    ;   throw(error(type_error(list, List), _))
+    ).
+
+% In short naps, because nothing interrupts sleep/1.
+sleep_until(Until) :-
+    get_time(Now),
+    (   Now >= Until
+    ->  true
+    ;   Nap is min(0.01, Until - Now),
+        sleep(Nap),
+        sleep_until(Until)
+    ).
+
+% Other attributes, such as that of freeze/2, hold goals that run unchecked.
+must_be_own_attribute(Name, Goal) :-
+    (   atom(Name),
+        ( Name == user ; declared(Name, module(Name), _, _) )
+    ->  true
+    ;   forbid(Goal)
+    ).
+
+attr_unify_hook(Value, Other) :-
+    guarded(attr_unify_hook(Value, Other)).
+
+attribute_goals(Variable, Goals, Rest) :-
+    (   own(attribute_goals, 3)
+    ->  kb:attribute_goals(Variable, Goals, Rest)
+    ;   get_attr(Variable, thence_builtins, Value),
+        Goals = [put_attr(Variable, user, Value)|Rest]
+    ).
+
+%!  residual_goals(+Term, -Copy, -Goals) is det.
+%
+%   As copy_term/3, with the goals as the user would write them.
+
+residual_goals(Term, Copy, Goals) :-
+    copy_term(Term, Copy, Stored),
+    residual_list(Stored, Goals).
+
+residual_list([], []).
+residual_list([Stored|More], [Goal|Goals]) :-
+    residual_goal(Stored, Goal),
+    residual_list(More, Goals).
+
+residual_goal(thence_guard:Call, Goal) => unguard_goal(thence_guard:Call, Goal).
+residual_goal(kb:Safe, Goal) => unguard_goal(Safe, Goal).
+residual_goal(_:Inner, Goal) => residual_goal(Inner, Goal).
+residual_goal((A, B), Goal) => Goal = (First, Second), residual_goal(A, First), residual_goal(B, Second).
+residual_goal(freeze(Variable, Stored), Goal) => Goal = freeze(Variable, Inner), residual_goal(Stored, Inner).
+residual_goal(when(Condition, Stored), Goal) => Goal = when(Condition, Inner), residual_goal(Stored, Inner).
+residual_goal(Stored, Goal) => Goal = Stored.

@@ -1,0 +1,72 @@
+:- module(thence_control,
+          [ interruptible/1,            % :Goal
+            interruptible/2,            % :Goal, :OnTick
+            uninterrupted/1,            % :Goal
+            stop/1,                     % +Ball
+            resume/1                    % +Ball
+          ]).
+:- set_module(base(system)).
+:- use_module(bridge, [python/3]).
+
+/** <module> Stopping a goal
+
+A Python thread signals tick/0 every few milliseconds while a request runs. A tick acts only inside
+interruptible/2, so it never breaks into our own bookkeeping. It stops the goal by throwing
+`'$thence_stop'/1`, which no catch/3 of the user's keeps, because the guard starts each recovery with
+resume/1.
+*/
+
+:- meta_predicate
+    interruptible(0),
+    interruptible(0, 0),
+    uninterrupted(0).
+
+%!  interruptible(:Goal) is nondet.
+%!  interruptible(:Goal, :OnTick) is nondet.
+%
+%   Call Goal under the request's deadline, and OnTick now and then while it runs.
+
+interruptible(Goal) :-
+    interruptible(Goal, true).
+
+interruptible(Goal, OnTick) :-
+    with_tick(OnTick, Goal).
+
+%!  uninterrupted(:Goal) is nondet.
+
+uninterrupted(Goal) :-
+    with_tick(idle, Goal).
+
+with_tick(OnTick, Goal) :-
+    b_getval('$thence_on_tick', Outer),
+    b_setval('$thence_on_tick', OnTick),
+    call(Goal),
+    b_setval('$thence_on_tick', Outer).
+
+:- public tick/0.
+
+tick :-
+    (   nb_current('$thence_on_tick', OnTick),
+        OnTick = _:_
+    ->  catch(uninterrupted(OnTick), Ball, ( python(tick, [false], _), stop(Ball) )),
+        python(tick, [true], _)
+    ;   python(tick, [false], _)
+    ).
+
+%!  stop(+Ball)
+%
+%   End the request with Ball, past any catch/3 of the user's.
+
+stop(Ball) :-
+    resume(Ball),
+    throw('$thence_stop'(Ball)).
+
+%!  resume(+Ball) is det.
+%
+%   Throw a caught Ball again if it ends the request.
+
+resume(Ball) :-
+    (   subsumes_term('$thence_stop'(_), Ball)
+    ->  throw(Ball)
+    ;   true
+    ).

@@ -1,0 +1,69 @@
+:- module(thence_inspection, []).
+:- set_module(base(system)).
+:- use_module(annotations, [annotated_term/2]).
+:- use_module(clauses).
+:- use_module(declarations, [own/2]).
+:- use_module(wire, [must_cross/1]).
+
+/** <module> The program as data, for the other engines and the console
+*/
+
+:- public predicates/1, predicate_names/1, stamp/3, clauses/4.
+
+%!  predicates(-Predicates) is det.
+%
+%   Each is `[Name, Arity, Clauses, Rules, Stamp]`.
+
+predicates(Predicates) :-
+    findall([Name, Arity, Clauses, Rules, Stamp],
+            ( own(Name, Arity),
+              \+ sub_atom(Name, 0, _, _, $),
+              functor(Head, Name, Arity),
+              clause_counts(Head, Clauses, Rules),
+              stamp(Name, Arity, Stamp)
+            ),
+            Predicates).
+
+clause_counts(Head, Clauses, Rules) :-
+    ( predicate_property(kb:Head, number_of_clauses(Clauses)) -> true ; Clauses = 0 ),
+    ( predicate_property(kb:Head, number_of_rules(Rules)) -> true ; Rules = 0 ).
+
+predicate_names(Names) :-
+    findall(Text, ( own(Name, Arity), format(atom(Text), "~q/~d", [Name, Arity]) ), Names).
+
+%!  stamp(+Name, +Arity, -Stamp) is det.
+%
+%   A number that differs whenever the predicate's clauses do, and is 0 if there is no such predicate.
+
+stamp(Name, Arity, Stamp) :-
+    functor(Head, Name, Arity),
+    (   own(Name, Arity),
+        predicate_property(kb:Head, last_modified_generation(Generation))
+    ->  Stamp = Generation
+    ;   Stamp = 0
+    ).
+
+%!  clauses(+Pattern, +RulesOnly, +Limit, -Clauses) is det.
+%
+%   `[Head, Body, File, Line, IsUncertain]` for each clause whose head unifies with Pattern, as stored.
+
+clauses(Pattern, RulesOnly, Limit, Clauses) :-
+    Goal = matching(Pattern, RulesOnly, Clause),
+    (   Limit > 0
+    ->  once(findnsols(Limit, Clause, Goal, Clauses))
+    ;   findall(Clause, Goal, Clauses)
+    ).
+
+matching(Pattern, RulesOnly, [Head, Body, File, Line, IsUncertain]) :-
+    functor(Pattern, Name, Arity),
+    (   RulesOnly == true
+    ->  \+ predicate_property(kb:Pattern, number_of_rules(0))
+    ;   true
+    ),
+    program_clause(Pattern, Found, Ref),
+    \+ ( RulesOnly == true, Found == true ),
+    functor(Head, Name, Arity),
+    program_clause(Head, Body, Ref),
+    must_cross(Head-Body),
+    ( annotated_term((Head :- Body), _) -> IsUncertain = true ; IsUncertain = false ),
+    clause_position(Ref, File, Line).

@@ -1,0 +1,246 @@
+:- module(thence_query,
+          [ first_answer/3              % +Text, +Bindings, -Answer
+          ]).
+:- set_module(base(system)).
+:- use_module(library(lists), [append/3, member/2]).
+:- use_module(bridge, [python/3, request_variables/1]).
+:- use_module(builtins, [residual_goals/3]).
+:- use_module(control).
+:- use_module(errors, [ball_failure/2]).
+:- use_module(guard, [guard_goal/2]).
+:- use_module(queue).
+:- use_module(scope).
+:- use_module(syntax, [text_term/3, bind_variables/2]).
+:- use_module(wire, [must_cross/1, name_variable/2]).
+
+/** <module> Answering a goal
+
+A question is a goal with any number of rows of bindings, each of which is one item. Its answers wait in
+a queue. Each tick sends them to Python as a page, and the last page is the result. A page is
+
+    [Variables, Count, Columns, Ends, Notes]
+
+with a column of Count values for each variable. Ends has, for each item that ends in this page, the
+number of the page's answers up to there. A note is `[Answer, Item, Kind, Value]`, counted within the page.
+*/
+
+%!  ask(+Assumptions, +Questions, +Limit, +WithText, -Pages) is det.
+%
+%   A question is `[Text, Names, Columns, Count]`. Pages has the unsent page of each that has one.
+
+:- public ask/5.
+
+ask(Assumptions, Questions, Limit, WithText, Pages) :-
+    set_stream(user_output, line_position(0)),
+    in_scope(Assumptions, answer_all(Questions, style(Limit, WithText), Pages)).
+
+answer_all(Questions, Style, Pages) :-
+    new_queue,
+    (   Questions = [[_, _, _, 1]]
+    ->  Isolate = call
+    ;   Isolate = isolated
+    ),
+    forall(member(Question, Questions), answer(Question, Isolate, Style)),
+    drain(Events),
+    pages(Events, Pages).
+
+answer([Text, Bound, Columns, Count], Isolate, Style) :-
+    catch(( prepare(Text, Bound, Goal, Inputs, Outputs), guard_goal(Goal, Safe) ), Ball, true),
+    (   var(Ball)
+    ->  start_question(Outputs, Row),
+        forall(row(Columns, Count, Values),
+               answer_item(Isolate, solve(Inputs = Values, Safe, Outputs, Row, Style)))
+    ;   start_question([], _),
+        forall(between(1, Count, _), answer_item(call, throw(Ball)))
+    ).
+
+start_question(Outputs, Row) :-
+    names_and_variables(Outputs, Names, Variables),
+    compound_name_arguments(Row, row, Variables),
+    b_setval('$thence_variables', Names),
+    enqueue(variables(Names)).
+
+% Outputs is Name=Variable for each variable that is neither bound nor hidden by a leading underscore.
+prepare(Text, Bound, Goal, Inputs, Outputs) :-
+    text_term(Text, Goal, Names),
+    inputs(Bound, Inputs, Bindings),
+    bind_variables(Bindings, Names),
+    request_variables(Sent),
+    unseen(Sent, Names, Extra),
+    append(Names, Extra, All),
+    outputs(All, Bound, Outputs).
+
+inputs([], [], []).
+inputs([Name|Names], [Value|Values], [[Name, Value]|Bindings]) :-
+    inputs(Names, Values, Bindings).
+
+unseen([], _, []).
+unseen([Name=Variable|Sent], Names, Extra) :-
+    ( memberchk(Name=_, Names) -> Extra = Rest ; Extra = [Name=Variable|Rest] ),
+    unseen(Sent, Names, Rest).
+
+outputs([], _, []).
+outputs([Name=Variable|Names], Bound, Outputs) :-
+    (   ( sub_atom(Name, 0, _, _, '_') ; memberchk(Name, Bound) )
+    ->  Outputs = Rest
+    ;   Outputs = [Name=Variable|Rest]
+    ),
+    outputs(Names, Bound, Rest).
+
+names_and_variables([], [], []).
+names_and_variables([Name=Variable|Pairs], [Name|Names], [Variable|Variables]) :-
+    names_and_variables(Pairs, Names, Variables).
+
+row(Columns, Count, Values) :-
+    Count > 0,
+    heads_and_tails(Columns, Heads, Tails),
+    (   Values = Heads
+    ;   Rest is Count - 1,
+        row(Tails, Rest, Values)
+    ).
+
+heads_and_tails([], [], []).
+heads_and_tails([[Head|Tail]|Columns], [Head|Heads], [Tail|Tails]) :-
+    heads_and_tails(Columns, Heads, Tails).
+
+answer_item(Isolate, Goal) :-
+    nb_setval('$thence_changed', false),
+    catch(call(Isolate, Goal), Ball, report(Ball)),
+    (   nb_getval('$thence_changed', true)
+    ->  enqueue(note(changed, true))
+    ;   true
+    ),
+    enqueue(end).
+
+report(Ball) :-
+    resume(Ball),
+    ball_failure(Ball, failure(Reason, Message, Details)),
+    enqueue(note(failed, [Reason, Message, Details])).
+
+solve(Binding, Safe, Outputs, Row, style(Limit, WithText)) :-
+    Found = found(0),
+    (   call(Binding),
+        solution(Safe, send_pages, Delays),
+        (   WithText == false, Delays == true, ground(Row)
+        ->  must_cross(Row),
+            enqueue(Row)
+        ;   enqueue_in_full(Outputs, Row, Delays, WithText)
+        ),
+        Limit > 0,
+        arg(1, Found, Before),
+        Count is Before + 1,
+        nb_setarg(1, Found, Count),
+        Count >= Limit
+    ->  true
+    ;   true
+    ).
+
+solution(Safe, OnTick, Delays) :-
+    as_goal(interruptible('$wfs_call'(kb:Safe, kb:Delays), OnTick)).
+
+enqueue_in_full(Outputs0, Row0, Delays, WithText) :-
+    must_cross(Row0),
+    interruptible(residual_goals(Outputs0-Row0, Outputs-Row, Goals0)),
+    ( Delays == true -> Goals = Goals0 ; Goals = [undefined|Goals0] ),
+    must_cross(Goals),
+    (   WithText == true
+    ->  answer_text(Outputs, Goals, Text),
+        enqueue(note(text, Text))
+    ;   true
+    ),
+    name_variables(Outputs, Row-Goals),
+    (   Goals == []
+    ->  true
+    ;   enqueue(note(constraints, Goals))
+    ),
+    enqueue(Row).
+
+answer_text(Outputs, Goals, Text) :-
+    use_module(thence(toplevel), []),
+    thence_toplevel:answer_text(Outputs, Goals, Text).
+
+name_variables(Outputs, Term) :-
+    name_each(Outputs),
+    term_variables(Term, Variables),
+    name_others(Variables, 1).
+
+name_each([]).
+name_each([Name=Variable|Outputs]) :-
+    name_variable(Name, Variable),
+    name_each(Outputs).
+
+name_others([], _).
+name_others([Variable|Variables], Number) :-
+    (   attvar(Variable)
+    ->  Next = Number
+    ;   atom_concat('_', Number, Name),
+        name_variable(Name, Variable),
+        Next is Number + 1
+    ),
+    name_others(Variables, Next).
+
+%!  first_answer(+Text, +Bindings, -Answer) is det.
+%
+%   Run a goal once, in the current unit. Answer is a list of `[Name, Value]`, or `false`.
+
+first_answer(Text, Bindings, Answer) :-
+    inputs(Bound, Values, Bindings),
+    !,
+    prepare(Text, Bound, Goal, Values, Outputs0),
+    guard_goal(Goal, Safe),
+    (   solution(Safe, true, _)
+    ->  copy_term_nat(Outputs0, Outputs),
+        must_cross(Outputs),
+        name_variables(Outputs, Outputs),
+        findall([Name, Value], member(Name=Value, Outputs), Answer)
+    ;   Answer = false
+    ).
+
+send_pages :-
+    drain(Events),
+    (   pages(Events, Pages),
+        Pages \== []
+    ->  python(pages, [Pages], _)
+    ;   true
+    ),
+    b_getval('$thence_variables', Names),
+    enqueue(variables(Names)).
+
+pages([], []).
+pages([variables(Names)|Events], Pages) :-
+    split(Events, 0, 0, Count, Rows, Ends, Notes, Later),
+    (   Rows == [], Ends == [], Notes == []
+    ->  Pages = Rest
+    ;   columns(Names, 1, Rows, Columns),
+        Pages = [[Names, Count, Columns, Ends, Notes]|Rest]
+    ),
+    pages(Later, Rest).
+
+split([], Count, _, Count, [], [], [], []).
+split([Event|Events], Answer, Item, Count, Rows, Ends, Notes, Later) :-
+    (   compound(Event),
+        compound_name_arity(Event, row, _)
+    ->  Rows = [Event|Rest],
+        Next is Answer + 1,
+        split(Events, Next, Item, Count, Rest, Ends, Notes, Later)
+    ;   Event == end
+    ->  Ends = [Answer|Rest],
+        Next is Item + 1,
+        split(Events, Answer, Next, Count, Rows, Rest, Notes, Later)
+    ;   ( Event = output(Value) -> Kind = output ; Event = note(Kind, Value) )
+    ->  Notes = [[Answer, Item, Kind, Value]|Rest],
+        split(Events, Answer, Item, Count, Rows, Ends, Rest, Later)
+    ;   Later = [Event|Events],
+        split([], Answer, Item, Count, Rows, Ends, Notes, _)
+    ).
+
+columns([], _, _, []).
+columns([_|Names], Index, Rows, [Column|Columns]) :-
+    column(Rows, Index, Column),
+    Next is Index + 1,
+    columns(Names, Next, Rows, Columns).
+
+column([], _, []).
+column([Row|Rows], Index, [Value|Values]) :-
+    arg(Index, Row, Value),
+    column(Rows, Index, Values).

@@ -1,0 +1,167 @@
+:- module(thence_syntax,
+          [ read_clause_at/4,           % +Stream, +Options, -Term, -Position
+            read_stored/3,              % +Stream, -Term, -Line
+            text_term/3,                % +Text, -Term, -Names
+            bind_variables/2,           % +Bindings, +Names
+            term_text/2,                % +Term, -Atom
+            write_stored/1,             % +Term
+            set_operator/3,             % +Priority, +Type, +Name
+            reset_operator/2,           % +Type, +Name
+            set_flag_value/2            % +Flag, +Value
+          ]).
+:- set_module(base(system)).
+:- use_module(library(lists), [member/2]).
+:- use_module(annotations, [annotation_operator/3]).
+:- use_module(bridge, [request_variables/1]).
+:- use_module(errors, [fault/3]).
+
+/** <module> Reading and writing the user's text
+
+Two empty modules hold operators. `thence_standard` has those of Prolog and ProbLog, and never changes:
+stored records are read in it. `thence_reading` adds the user's. ProbLog's are kept out of `user`, so
+that a program prints terms as swipl would.
+*/
+
+:- forall(member(Module, [thence_standard, thence_reading]),
+          ( set_module(Module:base(system)),
+            set_prolog_flag(Module:double_quotes, string),
+            forall(annotation_operator(Priority, Type, Name), op(Priority, Type, Module:Name))
+          )).
+
+%!  set_operator(+Priority, +Type, +Name) is det.
+%!  reset_operator(+Type, +Name) is det.
+
+set_operator(Priority, Type, Name) :-
+    op(Priority, Type, user:[Name]),
+    op(Priority, Type, thence_reading:[Name]).
+
+reset_operator(Type, Name) :-
+    forall(member(Module-Model, [user-system, thence_reading-thence_standard]),
+           ( catch(op(0, Type, Module:[Name]), error(_, _), true),
+             forall(current_op(Priority, Standard, Model:Name),
+                    catch(op(Priority, Standard, Module:[Name]), error(_, _), true))
+           )).
+
+%!  set_flag_value(+Flag, +Value) is det.
+
+set_flag_value(Flag, Value) :-
+    set_prolog_flag(user:Flag, Value),
+    set_prolog_flag(thence_reading:Flag, Value),
+    set_prolog_flag(kb:Flag, Value).
+
+%!  read_clause_at(+Stream, +Options, -Term, -Position) is det.
+%
+%   Read with the user's operators. A syntax error's context is `'$thence_at'(Line, Column)`.
+
+read_clause_at(Stream, Options, Term, Position) :-
+    catch(read_term(Stream, Term, [module(thence_reading), term_position(Position)|Options]),
+          error(syntax_error(What), Context),
+          syntax_error(What, Context, Stream)).
+
+syntax_error(What, Context, Stream) :-
+    (   Context = stream(_, Line, Offset, _),
+        Line > 0
+    ->  Column is Offset + 1
+    ;   line_count(Stream, Line),
+        Column = 0
+    ),
+    throw(error(syntax_error(What), '$thence_at'(Line, Column))).
+
+%!  read_stored(+Stream, -Term, -Line) is det.
+
+read_stored(Stream, Term, Line) :-
+    read_term(Stream, Term, [module(thence_standard), term_position(Position)]),
+    stream_position_data(line_count, Position, Line).
+
+%!  write_stored(+Term) is det.
+%
+%   Write Term on one line, in text that means the same under any operators, flags and version.
+
+write_stored(Term) :-
+    term_variables(Term, Variables),
+    stored_names(Variables, 1, Names),
+    write_term(Term, [ quoted(true), ignore_ops(true), dotlists(false), module(thence_standard),
+                       variable_names(Names), character_escapes_unicode(false), fullstop(true), nl(true),
+                       blobs(portray), portray_goal(refuse_handle)
+                     ]).
+
+stored_names([], _, []).
+stored_names([Variable|Variables], Number, [Name=Variable|Names]) :-
+    atom_concat('_', Number, Name),
+    Next is Number + 1,
+    stored_names(Variables, Next, Names).
+
+:- public refuse_handle/2.
+
+refuse_handle(Term, _) :-
+    blob(Term, Type),
+    \+ atom(Term),
+    Type \== reserved_symbol,
+    fault('INVALID_TERM', "a ~w handle cannot be stored", [Type]).
+
+%!  text_term(+Text, -Term, -Names) is det.
+%
+%   Text holds one Term, with or without `?-` before it and a full stop after it.
+
+text_term(Text, Term, Names) :-
+    string_concat(Text, "\n.", Ended),
+    setup_call_cleanup(open_string(Ended, Stream), only_term(Stream, Text, Read, Names), close(Stream)),
+    (   nonvar(Read),
+        Read = (?- Goal)
+    ->  Term = Goal
+    ;   Term = Read
+    ).
+
+only_term(Stream, Text, Term, Names) :-
+    (   split_string(Text, "", " \t\r\n", [""])
+    ->  fault('INVALID_ARGUMENT', "the goal is empty", [])
+    ;   read_clause_at(Stream, [variable_names(Names)], Term, _),
+        (   at_end_of_stream(Stream)
+        ->  true
+        ;   must_end(Stream)
+        )
+    ).
+
+% After the user's own full stop there may be only comments, and then the one that text_term/3 added.
+must_end(Stream) :-
+    line_count(Stream, Line),
+    read_string(Stream, _, Rest),
+    sub_string(Rest, 0, _, 1, Comments),
+    (   catch(term_string(Next, Comments), error(_, _), fail),
+        Next == end_of_file
+    ->  true
+    ;   throw(error(syntax_error('more follows the full stop; join goals with a comma'),
+                    '$thence_at'(Line, 0)))
+    ).
+
+%!  bind_variables(+Bindings, +Names) is det.
+%
+%   Bindings is a list of `[Name, Value]`. A variable in a value is the one of its name in Names.
+
+bind_variables(Bindings, Names) :-
+    request_variables(Sent),
+    share_variables(Sent, Names),
+    bind_each(Bindings, Names).
+
+share_variables([], _).
+share_variables([Name=Variable|Sent], Names) :-
+    ignore(memberchk(Name=Variable, Names)),
+    share_variables(Sent, Names).
+
+bind_each([], _).
+bind_each([[Name, Value]|Bindings], Names) :-
+    (   memberchk(Name=Variable, Names)
+    ->  ignore(unify_with_occurs_check(Variable, Value))
+    ;   findall(Known, member(Known=_, Names), Knowns),
+        thence_bridge:python(unknown_variable, [Name, Knowns], _)
+    ),
+    bind_each(Bindings, Names).
+
+%!  term_text(+Term, -Atom) is det.
+%
+%   Term as the user would type it.
+
+term_text(Term, Atom) :-
+    copy_term_nat(Term, Copy),
+    numbervars(Copy, 0, _, [singletons(true)]),
+    format(atom(Atom), "~W", [Copy, [quoted(true), numbervars(true), module(thence_reading)]]).

@@ -1,0 +1,102 @@
+:- module(thence_tables,
+          [ note_change/1,              % +Name
+            note_effect/0,
+            rules_changed/0,
+            settle_tables/0
+          ]).
+:- set_module(base(system)).
+
+/** <module> Keeping tabled answers fresh
+
+Tables outlive a query only if it changed nothing and looked at nothing but the program. A write drops
+them all. Within a query they go when a predicate changes that a tabled one might call.
+*/
+
+:- nb_setval('$thence_effects', false), nb_setval('$thence_feeders', unknown).
+
+%!  note_effect is det.
+%
+%   The query has made its world differ from the stored one.
+
+note_effect :-
+    (   nb_getval('$thence_effects', true)
+    ->  true
+    ;   nb_setval('$thence_effects', true),
+        drop_tables
+    ).
+
+%!  note_change(+Name) is det.
+%
+%   The clauses of a predicate of this name are changing.
+
+note_change(Name) :-
+    nb_setval('$thence_effects', true),
+    feeders(Names),
+    (   ( trie_lookup(Names, Name, _) ; trie_lookup(Names, [], _) )
+    ->  drop_tables
+    ;   true
+    ).
+
+% A tabled predicate that asserts as it runs, say to count its calls, still needs its own tables.
+drop_tables :-
+    (   '$tbl_scc'(_)
+    ->  true
+    ;   abolish_all_tables
+    ).
+
+rules_changed :-
+    nb_setval('$thence_feeders', unknown).
+
+%!  settle_tables is det.
+%
+%   At the end of a query, drop the tables unless the next one can use them.
+
+settle_tables :-
+    (   (   nb_getval('$thence_effects', true)
+        ;   statistics(table_space_used, Bytes),
+            Bytes > 128 << 20
+        )
+    ->  nb_setval('$thence_effects', false),
+        abolish_all_tables
+    ;   true
+    ).
+
+% Names holds every name in a rule that a tabled predicate leads to, and `[]` if one calls an unknown goal.
+
+feeders(Names) :-
+    nb_getval('$thence_feeders', Known),
+    (   Known == unknown
+    ->  trie_new(Names),
+        forall(thence_declarations:declared(Name, table(_), _, _), reach(Name, Names)),
+        nb_setval('$thence_feeders', Names)
+    ;   Names = Known
+    ).
+
+reach(Name, Names) :-
+    (   trie_insert(Names, Name, true)
+    ->  forall(( rule_body(Name, Body), mentions(Body, Next) ), reach(Next, Names))
+    ;   true
+    ).
+
+rule_body(Name, Body) :-
+    thence_declarations:own(Name, Arity),
+    functor(Head, Name, Arity),
+    \+ predicate_property(kb:Head, number_of_rules(0)),
+    clause(kb:Head, Body).
+
+mentions(Term, Name) :-
+    callable(Term),
+    functor(Term, Own, _, _),
+    (   Name = Own
+    ;   takes_unknown_goal(Own, Term),
+        Name = []
+    ;   compound(Term),
+        arg(_, Term, Argument),
+        mentions(Argument, Name)
+    ).
+
+takes_unknown_goal(Name, Term) :-
+    (   memberchk(Name, [guarded, replacement, replaced])
+    ->  true
+    ;   '$c_current_predicate'(_, thence_wrapped:Term)
+    ).

@@ -1,0 +1,184 @@
+:- module(thence_wire,
+          [ term_wire/2,                % +Term, -Text
+            wire_term/3,                % +Text, -Term, -Names
+            name_variable/2,            % +Name, ?Variable
+            must_cross/1                % @Term
+          ]).
+:- set_module(base(system)).
+:- use_module(errors, [fault/3]).
+
+/** <module> Terms on their way to Python and from it
+
+A term goes out in postfix order, as a string of tags and then their values, all joined by a separator:
+
+  | a, s, v | an atom, a string, a variable's name                                 |
+  | i, f, r | a small integer, a float, any other number as hexadecimal `N/D`      |
+  | l, p, c | a count: the list, partial list or compound made of that many terms  |
+  | A, I, F | a count and that many values: a list of atoms, integers or floats    |
+
+The last part of a partial list is its tail, and that of a compound is its name.
+*/
+
+%!  wire_term(+Text, -Term, -Names) is det.
+
+wire_term(Text, Term, Names) :-
+    term_string(Term-Names, Text, [module(thence_wire), double_quotes(string)]).
+
+%!  name_variable(+Name, ?Variable) is det.
+%
+%   Have Variable go out as Name, unless it is bound or already named.
+
+name_variable(Name, Variable) :-
+    (   var(Variable),
+        \+ get_attr(Variable, thence_wire, _)
+    ->  put_attr(Variable, thence_wire, Name)
+    ;   true
+    ).
+
+attr_unify_hook(_, _).
+
+%!  must_cross(@Term) is det.
+%
+%   Raise an error if Term is cyclic or too deep for Python.
+
+must_cross(Term) :-
+    (   \+ acyclic_term(Term)
+    ->  fault('INVALID_TERM', "the answer holds a cyclic term, which cannot be sent", [])
+    ;   '$term_size'(Term, 1000, _)
+    ->  true
+    ;   nb_getval('$thence_max_depth', Limit),
+        (   within_depth(Term, Limit)
+        ->  true
+        ;   fault('TOO_LARGE', "the answer holds a term nested more than ~d deep", [Limit])
+        )
+    ).
+
+within_depth(Term, Depth) :-
+    (   \+ compound(Term)
+    ->  true
+    ;   Depth >= 0,
+        Inner is Depth - 1,
+        (   Term = [Head|Tail]
+        ->  within_depth(Head, Inner),
+            within_depth(Tail, Depth)
+        ;   \+ ( arg(_, Term, Argument), \+ within_depth(Argument, Inner) )
+        )
+    ).
+
+%!  term_wire(+Term, -Text) is det.
+
+term_wire(Term, Text) :-
+    (   acyclic_term(Term)
+    ->  true
+    ;   must_cross(Term)
+    ),
+    nb_getval('$thence_separator', Separator),
+    term_variables(Term, Variables),
+    number_unnamed(Variables, 1),
+    term(Term, Separator, Tags, Values, Values, []),
+    atomics_to_string(Tags, Text).
+
+number_unnamed([], _).
+number_unnamed([Variable|Variables], Number) :-
+    atom_concat('_G', Number, Name),
+    name_variable(Name, Variable),
+    Next is Number + 1,
+    number_unnamed(Variables, Next).
+
+% term(+Term, +Separator, -Tags, ?TagsTail, -Values, ?ValuesTail)
+
+term(Term, S, Tags0, Tags, Values0, Values) :-
+    (   compound(Term)
+    ->  structure(Term, S, Tags0, Tags, Values0, Values)
+    ;   Tags0 = [Tag|Tags],
+        Values0 = [S, Value|Values],
+        leaf(Term, Tag, Value)
+    ).
+
+leaf(Term, Tag, Value) :-
+    (   atom(Term)
+    ->  Tag = a, Value = Term
+    ;   integer(Term), abs(Term) < 1 << 62
+    ->  Tag = i, Value = Term
+    ;   Term == []
+    ->  Tag = l, Value = 0
+    ;   string(Term)
+    ->  Tag = s, Value = Term
+    ;   var(Term)
+    ->  Tag = v, get_attr(Term, thence_wire, Value)
+    ;   float(Term)
+    ->  Tag = f, float_value(Term, Value)
+    ;   rational(Term, Numerator, Denominator)
+    ->  Tag = r, format(string(Value), "~16r/~16r", [Numerator, Denominator])
+    ;   Tag = a, format(string(Value), "~w", [Term])
+    ).
+
+float_value(Float, Value) :-
+    (   abs(Float) < inf
+    ->  Value = Float
+    ;   Float > 0
+    ->  Value = inf
+    ;   Float < 0
+    ->  Value = '-inf'
+    ;   Value = nan
+    ).
+
+structure(Term, S, Tags0, Tags, Values0, Values) :-
+    (   Term = [First|_]
+    ->  (   uniform(First, Term, S, Tag, Run, Values)
+        ->  length(Term, Count),
+            Tags0 = [Tag|Tags],
+            Values0 = [S, Count|Run]
+        ;   items(Term, 0, S, Tags0, Tags, Values0, Values)
+        )
+    ;   compound_name_arguments(Term, Name, Arguments),
+        arguments(Arguments, Name, 1, S, Tags0, Tags, Values0, Values)
+    ).
+
+items(List, Count, S, Tags0, Tags, Values0, Values) :-
+    (   List == []
+    ->  Tags0 = [l|Tags],
+        Values0 = [S, Count|Values]
+    ;   Next is Count + 1,
+        (   nonvar(List), List = [Item|Items]
+        ->  term(Item, S, Tags0, Tags1, Values0, Values1),
+            items(Items, Next, S, Tags1, Tags, Values1, Values)
+        ;   term(List, S, Tags0, [p|Tags], Values0, [S, Next|Values])
+        )
+    ).
+
+arguments([], Name, Count, S, [a, c|Tags], Tags, [S, Text, S, Count|Values], Values) :-
+    (   atom(Name)
+    ->  Text = Name
+    ;   format(string(Text), "~w", [Name])
+    ).
+arguments([Argument|Arguments], Name, Count, S, Tags0, Tags, Values0, Values) :-
+    term(Argument, S, Tags0, Tags1, Values0, Values1),
+    Next is Count + 1,
+    arguments(Arguments, Name, Next, S, Tags1, Tags, Values1, Values).
+
+uniform(First, List, S, Tag, Values0, Values) :-
+    is_list(List),
+    (   atom(First)
+    ->  Tag = 'A', atoms(List, S, Values0, Values)
+    ;   integer(First)
+    ->  Tag = 'I', integers(List, S, Values0, Values)
+    ;   Tag = 'F', floats(List, S, Values0, Values)
+    ).
+
+atoms([], _, Values, Values).
+atoms([X|Xs], S, [S, X|Values0], Values) :-
+    atom(X),
+    atoms(Xs, S, Values0, Values).
+
+integers([], _, Values, Values).
+integers([X|Xs], S, [S, X|Values0], Values) :-
+    integer(X),
+    abs(X) < 0x4000000000000000,
+    integers(Xs, S, Values0, Values).
+
+floats([], _, Values, Values).
+floats([X|Xs], S, [S, Value|Values0], Values) :-
+    float(X),
+    float_value(X, Value),
+    floats(Xs, S, Values0, Values).

@@ -1,0 +1,156 @@
+"""Terms as they cross between Python and Prolog, each way in the form that its reader takes fastest.
+
+Prolog reads canonical text. Python reads the postfix form that wire.pl describes.
+"""
+
+import math
+import numbers
+import secrets
+from fractions import Fraction
+
+from thence.errors import Reason, error
+from thence.terms import Compound, PartialList, String, Term, Var
+
+MAX_DEPTH = 10_000
+# Stands between the values of a reply. No program can see it, so no text needs escaping.
+SEPARATOR = "\x1f" + "".join(chr(1 + secrets.randbelow(30)) for _ in range(7))
+
+_SMALL = 1 << 62
+
+
+def write(term: Term) -> str:
+    """The canonical text of `Term-Names`, where Names is a list of `Name=Variable`."""
+    variables: dict[str, str] = {}
+    parts: list[str] = []
+    # Each entry is what is left of one term's arguments, and the text that closes it.
+    stack = [(iter((term,)), "")]
+    while stack:
+        arguments, closing = stack[-1]
+        for argument in arguments:
+            if (text := _flat(argument, variables)) is not None:
+                parts += (text, ",")
+                continue
+            if len(stack) > MAX_DEPTH + 8:
+                raise error(Reason.TOO_LARGE, f"a term may be nested at most {MAX_DEPTH} deep")
+            opening, inner, end = _opened(argument)
+            parts.append(opening)
+            stack.append((iter(inner), end))
+            break
+        else:
+            stack.pop()
+            if closing == "|":
+                parts[-1] = "|"
+            else:
+                parts[-1:] = (closing, ",")
+    names = ",".join(f"{_quoted(name)}={spelling}" for name, spelling in variables.items())
+    return f"-({''.join(parts)}[{names}])"
+
+
+class _Items(list[Term]):
+    """The items of a partial list, which end in a bar."""
+
+
+def _opened(term: Term) -> tuple[str, "tuple[Term, ...] | list[Term]", str]:
+    if isinstance(term, Compound):
+        return f"{_quoted(term.name)}(", term.args, ")"
+    if isinstance(term, PartialList):
+        return ("[", (_Items(term.items), term.tail), "]") if term.items else ("(", (term.tail,), ")")
+    if isinstance(term, list | tuple):
+        return ("", term, "|") if isinstance(term, _Items) else ("[", term, "]")
+    raise error(Reason.INVALID_TERM, f"a Python {type(term).__name__} is not a Prolog term")
+
+
+def _flat(term: Term, variables: dict[str, str]) -> str | None:
+    """The text of a term that needs no descent."""
+    if isinstance(term, str):
+        return _quoted(term)
+    if type(term) is list:
+        return _flat_list(term)
+    if isinstance(term, Compound):
+        return None if term.args else f"{_quoted(term.name)}()"
+    if isinstance(term, String):
+        return _quoted(term.text, '"')
+    if isinstance(term, Var):
+        return "_" if term.name == "_" else variables.setdefault(term.name, f"_{len(variables)}")
+    if isinstance(term, numbers.Real):
+        return _number(term)
+    return "[]" if isinstance(term, tuple) and not term else None
+
+
+def _flat_list(items: list[Term]) -> str | None:
+    kinds = set(map(type, items))
+    if kinds <= {str}:
+        return f"[{','.join(map(_quoted, items))}]"  # type: ignore[arg-type]
+    if kinds == {int} and max(map(abs, items)) < _SMALL:  # type: ignore[arg-type,operator]
+        return repr(items)
+    return None
+
+
+def _number(number: numbers.Real) -> str:
+    if isinstance(number, bool):
+        return "true" if number else "false"
+    if isinstance(number, numbers.Rational):
+        # Python refuses to print a long integer in decimal.
+        whole = hex(int(number.numerator))
+        return (
+            whole
+            if number.denominator == 1
+            else f"{_decimal(number.numerator)}r{_decimal(number.denominator)}"
+        )
+    value = float(number)
+    if math.isfinite(value):
+        return repr(value)
+    return "1.5NaN" if math.isnan(value) else "1.0Inf" if value > 0 else "-1.0Inf"
+
+
+def _decimal(integer: int) -> str:
+    from decimal import Decimal
+
+    return f"{Decimal(int(integer)):f}"
+
+
+def _quoted(text: str, quote: str = "'") -> str:
+    escaped = text.replace("\\", "\\\\").replace(quote, "\\" + quote)
+    if not escaped.isprintable():
+        escaped = escaped.replace("\n", "\\n").replace("\r", "\\r").replace("\0", "\\0\\")
+    return quote + escaped + quote
+
+
+def read(text: str) -> Term:
+    """The term that wire.pl wrote."""
+    values = text.split(SEPARATOR)
+    stack: list[Term] = []
+    at = 1
+    for tag in values[0]:
+        value = values[at]
+        at += 1
+        if tag == "a":
+            stack.append(value)
+        elif tag == "i":
+            stack.append(int(value))
+        elif tag in "lcp":
+            start = len(stack) - int(value)
+            items = stack[start:]
+            stack[start:] = (items if tag == "l" else _structure(tag, items),)
+        elif tag in "AIF":
+            run = values[at : (at := at + int(value))]
+            stack.append(run if tag == "A" else list(map(int if tag == "I" else float, run)))  # type: ignore[arg-type]
+        else:
+            stack.append(_leaf(tag, value))
+    return stack[0]
+
+
+def _structure(tag: str, parts: list[Term]) -> Term:
+    last = parts.pop()
+    return Compound(str(last), *parts) if tag == "c" else PartialList(parts, last)
+
+
+def _leaf(tag: str, value: str) -> Term:
+    if tag == "f":
+        return float(value)
+    if tag == "s":
+        return String(value)
+    if tag == "v":
+        return Var(value)
+    numerator, denominator = (int(digits, 16) for digits in value.split("/"))
+    return numerator if denominator == 1 else Fraction(numerator, denominator)
