@@ -28,6 +28,10 @@ class Job(NamedTuple):
     assumable: list[str] | None
 
 
+class Precompile(NamedTuple):
+    """To a worker of its own: compile every kernel, and end."""
+
+
 class Page(NamedTuple):
     """To the front: one response of several."""
 

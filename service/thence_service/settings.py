@@ -20,6 +20,7 @@ class Settings:
     no_tokens: bool = False
     metrics: str | None = None
     drain: float = 0.0
+    is_private: bool = False
 
     def __post_init__(self) -> None:
         if bool(self.tls_cert) != bool(self.tls_key):

@@ -13,7 +13,7 @@ from thence.errors import Error, Reason, error
 from thence_service.front.lease import Lease
 from thence_service.front.process import WorkerProcess
 from thence_service.limits import Limits
-from thence_service.messages import CatchUp
+from thence_service.messages import CatchUp, Precompile
 from thence_service.store.bases import Base, Bases
 
 # Starting a worker costs more than this, so a request first waits this long for a busy one.
@@ -62,6 +62,7 @@ class Pool:
         self._lock = threading.RLock()
         self._folder = tempfile.TemporaryDirectory(prefix="thence-workers-")
         self._spare: WorkerProcess | None = self._spawn()
+        self._compiler: WorkerProcess | None = None
         self._is_closed = False
 
     def acquire(
@@ -101,6 +102,11 @@ class Pool:
                 lease.worker.kill(cause)
                 self._crews[lease.base_id].size -= 1
 
+    def precompile(self) -> None:
+        """Compile the kernels in the background, so that few callers with a gRPC deadline meet them cold."""
+        self._compiler = self._spawn()
+        self._compiler.send(Precompile())
+
     def forget(self, base: Base) -> None:
         with self._lock:
             crew = self._crews[base.id]
@@ -139,7 +145,7 @@ class Pool:
             for lease in self.leases:
                 self.revoke(lease, error(Reason.UNAVAILABLE, "the server is shutting down"))
             idle = [worker for crew in self._crews.values() for worker in crew.idle]
-            workers = [*idle, *self._retired, *filter(None, [self._spare])]
+            workers = [*idle, *self._retired, *filter(None, [self._spare, self._compiler])]
         for worker in workers:
             worker.kill()
         for worker in workers:

@@ -11,6 +11,7 @@ from grpc_reflection.v1alpha import reflection
 
 from thence.errors import Reason, error
 from thence.wire.methods import MAX_MESSAGE_BYTES, METHODS
+from thence_kb.precompile import is_compiled
 from thence_service.front.access import Gate
 from thence_service.front.admin import AdminService
 from thence_service.front.dispatch import Dispatcher, Observer
@@ -70,6 +71,8 @@ def serving(settings: Settings) -> Iterator[tuple[str, str]]:
         Dispatcher(gate, Relay(bases, pool, limits), in_front, observers).register(server)
         address = _bind(server, settings)
         server.start()
+        if not (settings.is_private or is_compiled()):
+            pool.precompile()
         parts.enter_context(_background(health.probe))
         try:
             yield address, database.description

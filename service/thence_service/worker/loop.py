@@ -17,7 +17,18 @@ from thence.wire.methods import METHODS
 from thence_kb import budget
 from thence_kb.budget import Budget
 from thence_kb.knowledge_base import KnowledgeBase
-from thence_service.messages import JOB_NUMBER_BYTES, CatchUp, Done, Failed, Job, Paused, receive, send
+from thence_kb.precompile import compile_all
+from thence_service.messages import (
+    JOB_NUMBER_BYTES,
+    CatchUp,
+    Done,
+    Failed,
+    Job,
+    Paused,
+    Precompile,
+    receive,
+    send,
+)
 from thence_service.worker.context import Context
 
 # The rest of a worker's memory is for the knowledge base itself and the libraries.
@@ -40,6 +51,11 @@ class Worker:
         with suppress(EOFError, ConnectionError):
             while True:
                 message = receive(self._front)
+                if isinstance(message, Precompile):
+                    budget.pause_listeners.clear()
+                    os.nice(10)
+                    compile_all()
+                    return
                 send(
                     self._front,
                     self._catch_up(message) if isinstance(message, CatchUp) else self._run(message),

@@ -1,0 +1,10 @@
+import os
+import sys
+
+import click
+
+
+@click.command()
+def command() -> None:
+    """Compile all kernels now, so that no first query waits."""
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "thence_kb.precompile"])
