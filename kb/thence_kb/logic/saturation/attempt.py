@@ -8,7 +8,8 @@ import numpy as np
 from thence_kb.logic.saturation.engine import layout, splitting
 from thence_kb.logic.saturation.engine.loop import run
 from thence_kb.logic.saturation.problem import Problem
-from thence_kb.logic.saturation.strategies import Strategy
+from thence_kb.logic.saturation.relevance import Nearness
+from thence_kb.logic.saturation.strategies import Ordering, Strategy
 
 _FIRST_ROOM = 1 << 17
 _GROWTH = 4
@@ -34,7 +35,8 @@ _COUNTERS = [getattr(layout, name.upper()) for name in Counters._fields]
 
 
 class Attempt:
-    def __init__(self, problem: Problem, strategy: Strategy) -> None:
+    def __init__(self, problem: Problem, strategy: Strategy, nearness: Nearness) -> None:
+        self._nearness = nearness
         self.problem = problem
         self.strategy = strategy
         self.seconds = 0.0
@@ -74,10 +76,11 @@ class Attempt:
 
     def _start(self, room: int) -> None:
         problem, strategy = self.problem, self.strategy
-        contents = strategy.symbol_table(problem)
+        contents = strategy.symbol_table(problem, self._nearness)
         first_input = layout.HEAP + len(contents)
         for clause in self._inputs:
-            contents += (clause.number, clause.is_goal, len(clause.cells), *clause.cells)
+            depth = strategy.depth_per_distance * self._nearness.of_clause(clause)
+            contents += (clause.number, clause.is_goal, depth, len(clause.cells), *clause.cells)
         top = layout.HEAP + len(contents)
         self.words = np.zeros(min(top + room + 32 * len(contents), _MAX_WORDS), np.int32)
         self.words[layout.HEAP : top] = contents
@@ -91,6 +94,8 @@ class Attempt:
             layout.SELECTION: strategy.selection,
             # An answer must hold outright, not under assumptions.
             layout.SPLITTING: splitting.NEVER if problem.has_answers else strategy.splitting,
+            layout.PATH_ORDERING: strategy.ordering is Ordering.PATH,
+            layout.EARLY_SUBSUMPTION: strategy.early_subsumption,
             layout.SET_OF_SUPPORT: strategy.set_of_support,
             layout.INPUTS_FIRST: strategy.inputs_first,
             layout.QUEUE_COUNT: len(strategy.queues),
@@ -103,6 +108,8 @@ class Attempt:
                 address + layout.POSITIVE_PERCENT: queue.positive_percent,
                 address + layout.AXIOM_PERCENT: queue.axiom_percent,
                 address + layout.DEPTH_COST: queue.depth,
+                address + layout.ASSUMPTION_COST: queue.assumption,
+                address + layout.GOAL_TERM_COST: queue.goal_term,
             }
         self.words[list(registers)] = list(registers.values())
 

@@ -7,7 +7,10 @@ The goal's symbols are at distance 0, a clause about one of them at 1, as are it
 from collections import defaultdict
 from typing import NamedTuple
 
-from thence_kb.logic.saturation.problem import Input, Problem
+from thence_kb.logic.saturation.problem import RESERVED_SYMBOLS, Input, Problem
+
+_USUAL_TOLERANCE = 1.5
+_FARTHEST = 5
 
 
 class Distances(NamedTuple):
@@ -15,6 +18,20 @@ class Distances(NamedTuple):
 
     clauses: dict[int, int]
     symbols: dict[int, int]
+
+
+class Nearness:
+    """Distances at the usual tolerance, on a short scale, for strategies to steer by."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._clauses, symbols = distances_from_goal(problem, _USUAL_TOLERANCE)
+        unsigned = map(problem.unsigned, range(RESERVED_SYMBOLS, len(problem.symbols)))
+        self.of_symbols = [0] * RESERVED_SYMBOLS + [
+            min(symbols.get(s, _FARTHEST), _FARTHEST) for s in unsigned
+        ]
+
+    def of_clause(self, clause: Input) -> int:
+        return min(self._clauses.get(clause.number, _FARTHEST), _FARTHEST)
 
 
 def distances_from_goal(problem: Problem, tolerance: float) -> Distances:

@@ -108,10 +108,8 @@ class Replay:
 
     def _clause(self, address: int, premises: Iterator[Derived]) -> Derived:
         history = self._history(address)
-        if self._m[address + layout.ORIGIN]:
-            derived = next(premises)
-        else:
-            derived = self._leaf(address, history.pop(0))
+        has_origin = self._m[address + layout.ORIGIN]
+        derived = next(premises) if has_origin else self._leaf(address, history.pop(0))
         for rule, position, partner, partner_position in history:
             if partner:
                 derived = _BINARY_RULES[rule](derived, position, next(premises), partner_position)

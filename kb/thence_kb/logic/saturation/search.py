@@ -9,6 +9,7 @@ from thence_kb.logic.clauses import Clause
 from thence_kb.logic.saturation.attempt import Attempt, Counters
 from thence_kb.logic.saturation.engine import layout
 from thence_kb.logic.saturation.problem import Problem
+from thence_kb.logic.saturation.relevance import Nearness
 from thence_kb.logic.saturation.replay import Replay
 from thence_kb.logic.saturation.schedule import schedule_for
 from thence_kb.logic.saturation.strategies import Strategy
@@ -53,6 +54,7 @@ class Search:
         strategies: Sequence[Strategy] | None = None,
     ) -> None:
         self._problem = Problem(clauses, goals)
+        self._nearness = Nearness(self._problem)
         self._waiting = list(schedule_for(self._problem) if strategies is None else strategies)
         self._attempts: list[Attempt] = []
         self._current: Attempt | None = None
@@ -97,7 +99,7 @@ class Search:
     def _next_attempt(self) -> Attempt | None:
         if self._current is None or self._current.seconds >= self._turn_ends:
             if self._waiting:
-                self._attempts.append(Attempt(self._problem, self._waiting.pop(0)))
+                self._attempts.append(Attempt(self._problem, self._waiting.pop(0), self._nearness))
             self._current = min(self._attempts, key=lambda each: each.seconds, default=None)
             if self._current is not None:
                 self._turn_ends = self._current.seconds + _TURN_SECONDS

@@ -6,11 +6,14 @@ from enum import Enum, auto
 
 from thence_kb.logic.saturation.engine import layout, selection, splitting
 from thence_kb.logic.saturation.problem import RESERVED_SYMBOLS, Input, Problem
-from thence_kb.logic.saturation.relevance import distances_from_goal
+from thence_kb.logic.saturation.relevance import Nearness, distances_from_goal
 from thence_kb.logic.terms import DEFINITION_PREFIX
 
-_USUAL_TOLERANCE = 1.5
-_FARTHEST = 5
+
+class Ordering(Enum):
+    UNIFORM_WEIGHTS = auto()
+    RANKED_WEIGHTS = auto()  # Knuth-Bendix too, but a symbol of higher precedence is heavier
+    PATH = auto()
 
 
 class Precedence(Enum):
@@ -38,6 +41,9 @@ class Queue:
     """A symbol's further cost if it is not in the goal."""
     literal: int = 0
     depth: int = 0
+    assumption: int = 0
+    goal_term: int = 0
+    """If not 0, the whole cost of any ground term of the goal."""
     positive_percent: int = 100
     axiom_percent: int = 100
     """What a clause that owes nothing to the goal pays."""
@@ -49,10 +55,14 @@ class Strategy:
     selection: int = selection.NEGATIVE_UNLESS_ONE_MAXIMAL
     splitting: int = splitting.NEVER
     precedence: Precedence = Precedence.RARE
-    weights_follow_precedence: bool = False
+    ordering: Ordering = Ordering.UNIFORM_WEIGHTS
     predicates_first: bool = False
     """Compare literals by their predicates' precedence before their weights."""
     inputs_first: bool = False
+    depth_per_distance: int = 0
+    """Inputs far from the goal start as deep as if they had been derived."""
+    early_subsumption: bool = False
+    """Try every subsumer on every new clause, and not only on given ones."""
     set_of_support: bool = False
     """Make no inference among clauses that owe nothing to the goal."""
     relevance: tuple[float, int] | None = None
@@ -70,20 +80,17 @@ class Strategy:
         distances = distances_from_goal(problem, tolerance).clauses
         return [clause for clause in problem.inputs if distances.get(clause.number, reach + 1) <= reach]
 
-    def symbol_table(self, problem: Problem) -> list[int]:
+    def symbol_table(self, problem: Problem, nearness: Nearness) -> list[int]:
         """A record for each symbol, as `layout` has it."""
-        found = distances_from_goal(problem, _USUAL_TOLERANCE).symbols
-        distances = [
-            min(found.get(problem.unsigned(s), _FARTHEST), _FARTHEST) for s in range(len(problem.symbols))
-        ]
-        distances[:RESERVED_SYMBOLS] = [0] * RESERVED_SYMBOLS
+        distances = nearness.of_symbols
         ranks = self._ranks(problem, distances)
         padding = [0] * (layout.MAX_QUEUES - len(self.queues))
         table = []
         for number, symbol in enumerate(problem.symbols):
             rank, distance = ranks[problem.unsigned(number)], distances[number]
-            weight = 1 + 8 * rank // len(ranks) if self.weights_follow_precedence else 1
-            table += [symbol.arity, weight, rank, self._level(problem, number, rank)]
+            weight = 1 + 8 * rank // len(ranks) if self.ordering is Ordering.RANKED_WEIGHTS else 1
+            precedence = rank + len(ranks) * symbol.is_predicate
+            table += [symbol.arity, weight, precedence, self._level(problem, number, rank)]
             table += [_cost(queue, symbol.is_predicate, distance) for queue in self.queues] + padding
         return table
 

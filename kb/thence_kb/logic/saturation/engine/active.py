@@ -16,13 +16,16 @@ from thence_kb.logic.saturation.engine.layout import (
     BODY,
     COUNT,
     DECISION_LEVEL,
+    DEPTH,
     DRAFT_ASSUMPTIONS,
     ELIGIBLE_LITERALS,
     ELIGIBLE_SIDES,
     ELIGIBLE_SUBTERMS,
     EQUALS,
     FIRST_ENTRY,
+    FROM_GOAL,
     GIVEN,
+    GOAL_TERMS,
     HAS_EQUALITY,
     HEADS,
     IS_ON,
@@ -46,7 +49,15 @@ from thence_kb.logic.saturation.engine.memory import Memory, allocate, copy, ite
 from thence_kb.logic.saturation.engine.ordering import greater
 from thence_kb.logic.saturation.engine.selection import is_eligible, select_literals
 from thence_kb.logic.saturation.engine.subsumption import key_literal, note_features
-from thence_kb.logic.saturation.engine.terms import after, head, is_equation, other_side, probe, same
+from thence_kb.logic.saturation.engine.terms import (
+    after,
+    count_variables,
+    head,
+    is_equation,
+    other_side,
+    probe,
+    same,
+)
 
 
 @routine
@@ -55,6 +66,8 @@ def activate(m: Memory, clause: int) -> None:
         note_features(m, clause + BODY, body_end(m, clause), clause + HEADS)
         select_literals(m, clause)
         _enter_as_simplifier(m, clause)
+        if m[clause + FROM_GOAL] and m[clause + DEPTH] == 0:
+            _enter_goal_terms(m, clause)
         for eligible in (True, False):
             literal = clause + BODY
             while literal < body_end(m, clause):
@@ -79,6 +92,13 @@ def _enter_as_simplifier(m: Memory, clause: int) -> None:
         probe(m, literal, 0, 1)
         copy(m, PROBE, after(m, PROBE), flipped)
         add_entry(m, tree, clause, literal, flipped, True)
+
+
+@routine
+def _enter_goal_terms(m: Memory, clause: int) -> None:
+    for term in range(clause + BODY, body_end(m, clause)):
+        if count_variables(m, term) == 0:
+            add_entry(m, GOAL_TERMS, clause, term, term, True)
 
 
 @routine

@@ -5,6 +5,7 @@ from thence_kb.logic.saturation.engine.clauses import digest_draft, find_draft, 
 from thence_kb.logic.saturation.engine.layout import (
     COUNT,
     DEPTH,
+    EARLY_SUBSUMPTION,
     GENERATED,
     KEPT,
     KNOWN_CLAUSES,
@@ -16,7 +17,7 @@ from thence_kb.logic.saturation.engine.layout import (
 )
 from thence_kb.logic.saturation.engine.memory import Memory, remember, routine
 from thence_kb.logic.saturation.engine.passive import enqueue
-from thence_kb.logic.saturation.engine.simplification import simplify_draft
+from thence_kb.logic.saturation.engine.simplification import apply_subsumers, simplify_draft
 from thence_kb.logic.saturation.engine.splitting import WHEN_DERIVED, WHEN_GIVEN, contradict, split
 
 
@@ -27,7 +28,7 @@ def admit_draft(m: Memory) -> None:
     # What is simplified under further assumptions must be kept for when they no longer hold.
     original = store_draft(m) if m[NAMES + COUNT] else 0
     top = m[TOP]
-    survives = simplify_draft(m)
+    survives = simplify_draft(m) and (not m[EARLY_SUBSUMPTION] or apply_subsumers(m))
     if original:
         retire(m, original)
         if m[TOP] == top:

@@ -63,7 +63,18 @@ KEY, KEY_ARITY, PARENT, SIBLING, FUNCTION_CHILD, VARIABLE_CHILD, ENTRIES, POPULA
 CLAUSE, TERM, LITERAL, ORIENTED, TREE, NODE, PREVIOUS, NEXT, NEXT_OF_CLAUSE, ENTRY_WORDS = range(10)
 
 # A passive queue, which begins with its heap.
-SHARE, CREDIT, CUTOFF, VARIABLE_COST, POSITIVE_PERCENT, AXIOM_PERCENT, DEPTH_COST, QUEUE_WORDS = range(3, 11)
+(
+    SHARE,
+    CREDIT,
+    CUTOFF,
+    VARIABLE_COST,
+    DEPTH_COST,
+    ASSUMPTION_COST,
+    GOAL_TERM_COST,
+    POSITIVE_PERCENT,
+    AXIOM_PERCENT,
+    QUEUE_WORDS,
+) = range(VECTOR_WORDS, VECTOR_WORDS + 10)
 
 # The name of a component: a propositional variable. Its literals are `2 * name` and, negated, one more.
 (
@@ -112,6 +123,8 @@ HAS_EQUALITY = _place()
 # The strategy.
 SELECTION = _place()
 SPLITTING = _place()
+PATH_ORDERING = _place()
+EARLY_SUBSUMPTION = _place()
 SET_OF_SUPPORT = _place()
 INPUTS_FIRST = _place()
 QUEUE_COUNT = _place()
@@ -131,7 +144,8 @@ PENDING_ENTRY = _place()
 VISIT = _place()
 KNOWN_CLAUSES = _place(VECTOR_WORDS)
 
-# The indexes of active clauses. The first three are asked for generalisations.
+# The indexes of active clauses. The first four are asked for generalisations.
+GOAL_TERMS = _place(NODE_WORDS)
 REWRITERS = _place(NODE_WORDS)
 UNITS = _place(NODE_WORDS)
 SUBSUMERS = _place(NODE_WORDS)

@@ -30,6 +30,7 @@ from thence_kb.logic.saturation.engine.layout import (
     COUNT,
     CRAMPED,
     DRAFT,
+    DRAFT_DEPTH,
     DRAFT_END,
     DRAFT_FROM_GOAL,
     DRAFT_HISTORY,
@@ -89,15 +90,15 @@ def run(words: NDArray[np.int32], work: int) -> None:
 
 @routine
 def _draft_input(m: Memory) -> None:
-    """An input is its number, whether it is a goal, its size, and its symbols."""
-    start = m[NEXT_INPUT] + 3
-    number, from_goal, size = m[start - 3], m[start - 2], m[start - 1]
+    """An input is its number, whether it is a goal, the depth it starts at, its size, and its symbols."""
+    start = m[NEXT_INPUT] + 4
+    number, from_goal, depth, size = m[start - 4], m[start - 3], m[start - 2], m[start - 1]
     for offset in range(size - 1, -1, -1):
         measure_cell(m, DRAFT + offset, m[start + offset])
     m[DRAFT_END], m[NEXT_INPUT] = DRAFT + size, start + size
     begin_draft(m, 0)
     record(m, INPUT, number, 0, 0)
-    m[DRAFT_FROM_GOAL] = from_goal
+    m[DRAFT_FROM_GOAL], m[DRAFT_DEPTH] = from_goal, depth
 
 
 @routine

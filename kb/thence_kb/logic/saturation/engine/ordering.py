@@ -1,16 +1,35 @@
-"""The Knuth-Bendix ordering, and its extension to literals.
+"""The two term orderings, and their extension to literals.
 
-`s > t` when no variable occurs more often in `t` than in `s`, and `s` is heavier, or as heavy with a head
-of higher precedence, or has the same head and is greater at the first argument where they differ.
-Every symbol weighs at least 1, as a variable does.
+In the Knuth-Bendix ordering `s > t` when no variable occurs more often in `t` than in `s`, and `s` is
+heavier, or as heavy with a head of higher precedence, or has the same head and is greater at the first
+argument where they differ. Every symbol weighs at least 1, as a variable does.
+
+In the lexicographic path ordering `s > t` when an argument of `s` is at least `t`; or when `s` is greater
+than every argument of `t`, and wins on precedence or at the first argument where they differ.
 
 Literals compare first by their predicate's level. Equations have a level to themselves, below every
 predicate but the answer's, and compare as the multisets {s, t} for `s = t` and {s, s, t, t} for `s ≠ t`.
 """
 
-from thence_kb.logic.saturation.engine.layout import BY_VARIABLE, LEVEL, PRECEDENCE, WEIGHT, WORK
+from thence_kb.compiled import kernel_with
+from thence_kb.logic.saturation.engine.layout import (
+    BY_VARIABLE,
+    LEVEL,
+    PATH_ORDERING,
+    PRECEDENCE,
+    WEIGHT,
+    WORK,
+)
 from thence_kb.logic.saturation.engine.memory import Memory, routine
-from thence_kb.logic.saturation.engine.terms import about, after, head, is_equation, other_side, same
+from thence_kb.logic.saturation.engine.terms import (
+    about,
+    after,
+    has_cell,
+    head,
+    is_equation,
+    other_side,
+    same,
+)
 
 
 @routine
@@ -39,7 +58,12 @@ def _clear_tally(m: Memory, term: int) -> bool:
 
 
 @routine
-def greater(m: Memory, s: int, t: int) -> bool:
+def _precedence_lead(m: Memory, s: int, t: int) -> int:
+    return about(m, head(m, s), PRECEDENCE) - about(m, head(m, t), PRECEDENCE)
+
+
+@routine
+def _knuth_bendix_greater(m: Memory, s: int, t: int) -> bool:
     while m[s] >= 0:
         m[WORK] += (after(m, s) - s) >> 1
         surplus = _tally(m, s, 1) - _tally(m, t, -1)
@@ -49,7 +73,7 @@ def greater(m: Memory, s: int, t: int) -> bool:
             return False
         if surplus > 0 or m[t] < 0:
             return surplus > 0
-        lead = about(m, head(m, s), PRECEDENCE) - about(m, head(m, t), PRECEDENCE)
+        lead = _precedence_lead(m, s, t)
         if lead:
             return lead > 0
         end = after(m, s)
@@ -59,6 +83,34 @@ def greater(m: Memory, s: int, t: int) -> bool:
         if s == end:
             break
     return False
+
+
+@kernel_with(_nrt=False, cache=False)  # A routine cannot call itself.
+def _path_greater(m: Memory, s: int, t: int) -> bool:
+    """Arguments that cannot settle the matter are passed over, which keeps this polynomial (Löchner)."""
+    m[WORK] += 2
+    if m[s] < 0 or m[t] < 0:
+        return m[s] >= 0 and has_cell(m, s, m[t])
+    lead, left, right = _precedence_lead(m, s, t), s + 1, t + 1
+    if lead == 0:
+        while left < after(m, s) and same(m, left, right):
+            left, right = after(m, left), after(m, right)
+        if left == after(m, s):
+            return False
+        lead = 1 if _path_greater(m, left, right) else -1
+        left, right = after(m, left), after(m, right)
+    if lead > 0:
+        while right < after(m, t) and _path_greater(m, s, right):
+            right = after(m, right)
+        return right == after(m, t)
+    while left < after(m, s) and not (same(m, left, t) or _path_greater(m, left, t)):
+        left = after(m, left)
+    return left < after(m, s)
+
+
+@routine
+def greater(m: Memory, s: int, t: int) -> bool:
+    return _path_greater(m, s, t) if m[PATH_ORDERING] else _knuth_bendix_greater(m, s, t)
 
 
 @routine

@@ -5,7 +5,10 @@ would not get its turn there in time, and is left out. A heap's items are pairs 
 """
 
 from thence_kb.logic.saturation.engine.clauses import body_end, is_answer
+from thence_kb.logic.saturation.engine.index import generalisations
 from thence_kb.logic.saturation.engine.layout import (
+    ASSUMPTION_COST,
+    ASSUMPTION_COUNT,
     AXIOM_PERCENT,
     BODY,
     COSTS,
@@ -16,6 +19,8 @@ from thence_kb.logic.saturation.engine.layout import (
     DEPTH,
     DEPTH_COST,
     FROM_GOAL,
+    GOAL_TERM_COST,
+    GOAL_TERMS,
     INPUTS_FIRST,
     LOSSY,
     PASSIVE,
@@ -37,20 +42,33 @@ _MAX_PRICE = 1 << 30
 
 
 @routine
+def _cost(m: Memory, literal: int, number: int) -> int:
+    queue = QUEUES + number * QUEUE_WORDS
+    cost, position = 0, literal
+    while position < after(m, literal):
+        if m[position] < 0:
+            cost += m[queue + VARIABLE_COST]
+        elif m[queue + GOAL_TERM_COST] and generalisations(m, GOAL_TERMS, position):
+            cost += m[queue + GOAL_TERM_COST]
+            position = after(m, position) - 1
+        else:
+            cost += about(m, head(m, position), COSTS + number)
+        position += 1
+    return cost
+
+
+@routine
 def _price(m: Memory, clause: int, number: int) -> int:
     if (m[INPUTS_FIRST] and m[clause + DEPTH] == 0) or is_answer(m, clause):
         return -1
     queue = QUEUES + number * QUEUE_WORDS
     price, literal = 0, clause + BODY
     while literal < body_end(m, clause):
-        cost = 0
-        for position in range(literal, after(m, literal)):
-            cost += (
-                m[queue + VARIABLE_COST] if m[position] < 0 else about(m, head(m, position), COSTS + number)
-            )
+        cost = _cost(m, literal, number)
         price += cost * (100 if is_negative(m, literal) else m[queue + POSITIVE_PERCENT])
         literal = after(m, literal)
     price += 100 * m[clause + DEPTH] * m[queue + DEPTH_COST]
+    price += 100 * m[clause + ASSUMPTION_COUNT] * m[queue + ASSUMPTION_COST]
     return min(price * (100 if m[clause + FROM_GOAL] else m[queue + AXIOM_PERCENT]) // 1000, _MAX_PRICE)
 
 

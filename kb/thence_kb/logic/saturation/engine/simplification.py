@@ -22,6 +22,8 @@ from thence_kb.logic.saturation.engine.layout import (
     DRAFT_FEATURES,
     EQUALITY_RESOLUTION,
     EQUALS,
+    FACTORING,
+    MATCHES,
     MERGE,
     POPULATION,
     PROBE,
@@ -55,6 +57,7 @@ def simplify_draft(m: Memory) -> bool:
         return False
     if rewrite_draft(m) and not _tidy(m):
         return False
+    _condense(m)
     return m[UNITS + POPULATION] == 0 or _apply_units(m)
 
 
@@ -112,6 +115,39 @@ def _earlier_twin(m: Memory, literal: int) -> int:
 
 
 @routine
+def _condense(m: Memory) -> None:
+    """Drop each literal that becomes another one by binding only variables of its own."""
+    literal = DRAFT
+    while literal < m[DRAFT_END]:
+        other = DRAFT
+        while other < m[DRAFT_END] and not (
+            head(m, other) == head(m, literal) and other != literal and _folds_onto(m, literal, other)
+        ):
+            other = after(m, other)
+        if other < m[DRAFT_END]:
+            record(m, FACTORING, literal - DRAFT, 0, other - DRAFT)
+            m[DRAFT_END] = copy(m, after(m, literal), m[DRAFT_END], literal)
+        else:
+            literal = after(m, literal)
+
+
+@routine
+def _folds_onto(m: Memory, literal: int, other: int) -> bool:
+    position = DRAFT if match(m, literal, after(m, literal), other) else 0
+    while DRAFT <= position < m[DRAFT_END]:
+        if position == literal:
+            position = after(m, literal)
+            continue
+        value = m[MATCHES + ~head(m, position)] if m[position] < 0 else 0
+        if value and m[value] != m[position]:
+            break
+        position += 1
+    undo(m, 0)
+    m[WORK] += 3
+    return position == m[DRAFT_END]
+
+
+@routine
 def _matching_unit(m: Memory, literal: int) -> int:
     for index in range(generalisations(m, UNITS, literal)):
         entry = item(m, SIMPLIFIERS, index)
@@ -162,7 +198,7 @@ def _apply_units(m: Memory) -> bool:
 
 @routine
 def apply_subsumers(m: Memory) -> bool:
-    """The dear step, kept for given clauses: subsumption and cuts by clauses of several literals."""
+    """The dear step, mostly kept for given clauses: subsumption and cuts by clauses of several literals."""
     outcome = _find_subsumer(m)
     while outcome > SUBSUMES:
         outcome = _find_subsumer(m)
