@@ -11,6 +11,7 @@ from itertools import product
 from typing import Any, TypeAlias
 
 from thence.errors import Reason, error, unknown
+from thence.evidence import label_of
 from thence.v1 import node_pb2 as pb
 
 Label: TypeAlias = str | int | float | bool
@@ -108,7 +109,7 @@ def node_message(node: Node) -> pb.Node:
         message.noisy_or.CopyFrom(pb.NoisyOr(causes=causes, leak=node.leak))
     elif isinstance(node, NoisyMax):
         effects = (pb.MaxCause(parent=p, state=s, probabilities=row) for p, s, row in _causes(node.causes))
-        message.noisy_max.CopyFrom(pb.NoisyMax(causes=effects, leak=node.leak, off=str(node.off)))
+        message.noisy_max.CopyFrom(pb.NoisyMax(causes=effects, leak=node.leak, off=_label(node.off)))
     else:
         table = table_message(node.name, states, len(parents), node.table, node.otherwise)
         (message.utilities if isinstance(node, Utility) else message.probabilities).CopyFrom(table)
@@ -117,8 +118,15 @@ def node_message(node: Node) -> pb.Node:
 
 def labels(values: Iterable[Label] | Label) -> list[str]:
     """One label stands for a list of one."""
-    is_one = isinstance(values, str) or not isinstance(values, Iterable)
-    return [str(value) for value in ([values] if is_one else values)]  # type: ignore[union-attr]
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return [_label(value) for value in values]
+    return [_label(values)]
+
+
+def _label(value: object) -> str:
+    if (label := label_of(value)) is None:
+        raise ValueError(f"{value} cannot be a name or a state")
+    return label
 
 
 def table_message(name: str, states: list[str], depth: int, table: Any, otherwise: Any) -> pb.NodeTable:
@@ -141,13 +149,13 @@ def _labelled(table: Any, depth: int, given: tuple[str, ...]) -> Iterator[tuple[
 
 def _row(name: str, states: list[str], given: tuple[str, ...], row: Any) -> pb.NodeRow:
     if isinstance(row, Mapping):
-        by_state = {str(state): probability for state, probability in row.items()}
+        by_state = {_label(state): probability for state, probability in row.items()}
         for state in by_state.keys() - set(states):
             raise unknown(Reason.INVALID_MODEL, f"state of {name}", state, states)
-        rest = max(1 - sum(by_state.values()), 0) if len(by_state) == len(states) - 1 else 0
+        rest = max(round(1 - sum(by_state.values()), 15), 0) if len(by_state) == len(states) - 1 else 0
         return pb.NodeRow(given=given, values=[by_state.get(state, rest) for state in states])
     if isinstance(row, str) or (states and not isinstance(row, Iterable)):
-        return pb.NodeRow(given=given, outcome=str(row))
+        return pb.NodeRow(given=given, outcome=_label(row))
     return pb.NodeRow(given=given, values=_flat(row))
 
 
@@ -164,7 +172,7 @@ def _flat(values: Any) -> list[float]:
 def _causes(causes: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:
     for parent, effect in causes.items():
         for state, value in effect.items() if isinstance(effect, Mapping) else [("", effect)]:
-            yield parent, str(state), value
+            yield parent, _label(state), value
 
 
 def read_nodes(messages: Sequence[pb.Node]) -> dict[str, Node]:

@@ -95,9 +95,11 @@ class Graph:
     def _graphviz(self) -> Any:
         import pygraphviz
 
+        # Arcs beyond those of a tree cross each other, and need room between the rows.
+        gap = round(0.4 + min(max(len(self.edges) - len(self.vertices), 0), 200) / 100, 2)
         graph = pygraphviz.AGraph(name="thence", directed=True, strict=False)
         graph.graph_attr.update(
-            _FONT, rankdir=self.direction, nodesep=0.3, ranksep=0.4, pad=0.15, fontsize=11
+            _FONT, rankdir=self.direction, nodesep=0.3, ranksep=gap, pad=0.15, fontsize=11
         )
         graph.node_attr.update(_FONT, fontsize=12, margin="0.1,0.05", height=0.4, penwidth=1.2)
         graph.edge_attr.update(_FONT, fontsize=10, color="#7b8794", arrowsize=0.7)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 import thence
 from tests.networks.models import names, read
 from thence_kb.drawing import MAX_VERTICES, Bar, Edge, Graph, Vertex
-from thence_kb.networks.picture import Findings, picture
+from thence_kb.networks.picture import Annotations, picture
 
 DIAGRAM = """
 nodes:
@@ -43,26 +43,26 @@ def test_too_large_a_graph_is_only_dot():
 
 
 def test_a_diagram_has_the_usual_shapes():
-    graph = picture(read("m.yaml", DIAGRAM), Findings())
+    graph = picture(read("m.yaml", DIAGRAM), Annotations())
     assert [vertex.shape.name for vertex in graph.vertices] == ["OVAL", "OVAL", "BOX", "DIAMOND"]
     assert [edge.head for edge in graph.edges if edge.dashed] == ["Umbrella"]
     assert "Tomorrow's weather" in texts(graph.svg())
 
 
 def test_findings_are_marked():
-    findings = Findings({"Weather": {"sun": 0.99999, "rain": 0.00001}}, intervened={"Forecast": "bad"})
-    graph = picture(read("m.yaml", DIAGRAM), findings)
+    annotations = Annotations({"Weather": {"sun": 0.99999, "rain": 0.00001}}, intervened={"Forecast": "bad"})
+    graph = picture(read("m.yaml", DIAGRAM), annotations)
     assert {">99.9%", "<0.1%", "set to bad"} <= set(texts(graph.svg()))
     assert "Forecast" not in [edge.head for edge in graph.edges]
 
 
 def test_unlikely_states_share_a_bar():
     posterior = {str(state): state / 45 for state in range(10)}
-    [weather, *_] = picture(read("m.yaml", DIAGRAM), Findings({"Weather": posterior})).vertices
+    [weather, *_] = picture(read("m.yaml", DIAGRAM), Annotations({"Weather": posterior})).vertices
     assert [bar.label for bar in weather.bars] == [*"3456789", "3 others"]
     assert sum(bar.fraction for bar in weather.bars) == pytest.approx(1)
 
 
 def test_a_part_is_a_node_with_its_parents_and_children():
-    graph = picture(read("m.yaml", DIAGRAM), Findings(), around=["Forecast"])
+    graph = picture(read("m.yaml", DIAGRAM), Annotations(), around=["Forecast"])
     assert [vertex.title for vertex in graph.vertices] == ["Weather", "Forecast", "Umbrella"]

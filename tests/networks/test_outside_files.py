@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 import thence
@@ -9,6 +10,7 @@ from tests.conftest import SHARED_DATA
 from tests.networks.models import assert_same
 from thence.sources import Source
 from thence_kb.bayes import Network
+from thence_kb.decision import Diagram
 from thence_kb.networks import model_source, read_model
 from thence_kb.networks.model import Role
 
@@ -37,7 +39,9 @@ def test_a_network(shared_data, name, expected):
     assert sum(len(node.parents) for node in model.nodes.values()) == expected["arcs"]
     posterior = Network(model).posterior(list(expected["marginals"]))
     for variable, marginal in expected["marginals"].items():
-        assert posterior[variable] == pytest.approx(marginal, abs=1e-6)
+        # A one-state variable's probability is recorded inside several lists.
+        flat = {state: np.ravel(probability).item() for state, probability in marginal.items()}
+        assert posterior[variable] == pytest.approx(flat, abs=1e-6)
     assert_reads_back(model, [".yaml", ".bif", ".xml", ".net", ".xdsl", ".dne"])
 
 
@@ -49,3 +53,7 @@ def test_a_diagram(shared_data, name, expected):
     decisions = [name for name in model.parents_first if model.nodes[name].role is Role.DECISION]
     assert decisions == expected["decision_order"]
     assert_reads_back(model, [".yaml", ".xml", ".net", ".xdsl", ".dne"])
+    for twin in (model, read_model(model_source(model, ".uai"))):
+        assert Diagram(twin).decide().expected_utility == pytest.approx(
+            expected["no_forgetting"]["meu"], rel=1e-6
+        )

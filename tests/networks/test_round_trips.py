@@ -106,3 +106,12 @@ def test_names_come_back_after_an_edit_in_another_tool():
     assert model.nodes["Blood pressure"].states == ("<5", "5+")
     with pytest.raises(thence.Error, match="property is damaged"):
         read("m.bif", text.replace("%7B", "", 1))
+
+
+@pytest.mark.parametrize("states", [("a", "b"), ("0, 1", "1, 0"), ("1",)])
+def test_a_large_table_reads_back_from_yaml(states):
+    table = np.random.default_rng(0).dirichlet([1] * len(states), 300)
+    table[0] = np.eye(len(states))[-1]
+    parent = Node("P", tuple(map(str, range(300))), role=Role.DECISION)
+    model = build_model("m", [parent, Node("C", states, ("P",), table)])
+    assert_same(model, round_trip(model, ".yaml"))

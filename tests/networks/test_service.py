@@ -152,7 +152,7 @@ def test_a_drawing_shows_posteriors_and_evidence(kb):
 
 def test_a_drawing_of_a_diagram_shows_expected_utilities(kb):
     shown = texts(kb.network("umbrella").draw({"Forecast": "bad"}).svg)
-    assert {"52.927", "34.146", "65.9%", "Expected utility 52.927"} <= set(shown)
+    assert {"52.927", "34.146", "65.9%", "Expected utility 52.927, following the best policy"} <= set(shown)
 
 
 def test_a_diagram_with_unordered_decisions_is_still_drawn(kb):

@@ -7,6 +7,7 @@ import click
 
 import thence
 from thence.cli._target import FILE, Target, timeout_option, with_target
+from thence.text import aligned, printable
 
 _KINDS = {"Chance": "chance", "NoisyMax": "noisy", "Choice": "decision", "Utility": "utility"}
 
@@ -37,16 +38,12 @@ def _plain(description: "thence.Description") -> dict[str, Any]:
 
 def _lines(description: "thence.Description") -> Iterator[str]:
     shape = "a joint table" if description.is_joint else f"arcs: {len(description.arcs)}"
-    yield _shown(f"{description.name} ({description.source}), nodes: {len(description.nodes)}, {shape}")
-    width = max(map(len, description.nodes))
+    yield printable(f"{description.name} ({description.source}), nodes: {len(description.nodes)}, {shape}")
+    rows = []
     for name, node in description.nodes.items():
         states = f"{{{', '.join(map(str, node.states))}}} " if node.states else ""
         parents = f"← {', '.join(node.parents)}" if node.parents and not description.is_joint else ""
-        yield _shown(f"  {name:{width}}  {_KINDS[type(node).__name__]:8}  {states}{parents}".rstrip())
+        rows.append([name, _KINDS[type(node).__name__], states + parents])
+    yield from aligned(rows)
     if description.decision_order:
-        yield _shown(f"  decided in the order {', '.join(description.decision_order)}")
-
-
-def _shown(line: str) -> str:
-    """A name may hold control characters, which a terminal would obey."""
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in line)
+        yield printable(f"  decided in the order {', '.join(description.decision_order)}")

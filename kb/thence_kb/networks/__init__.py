@@ -1,5 +1,8 @@
 """Bayesian and decision networks as data, and their file formats."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
@@ -25,7 +28,8 @@ _WRITERS = _OTHER_TOOLS | {".yaml": "yaml_writer", ".yml": "yaml_writer"}
 def read_model(source: Source) -> Model:
     """The network in `source`, named after the file. The extension says which format it is in."""
     try:
-        model: Model = _format(_READERS, source.extension, "network format").read(source)
+        with _collector_paused():
+            model: Model = _format(_READERS, source.extension, "network format").read(source)
     except Error as fault:
         fault.position = fault.position or Position(source.name)
         raise
@@ -34,7 +38,8 @@ def read_model(source: Source) -> Model:
 
 def write_model(model: Model, extension: str) -> str:
     """`model` as a file with this extension, such as ".yaml", from which `read_model` gets it back."""
-    text: str = _format(_WRITERS, extension.lower(), "format to write").write(model)
+    with _collector_paused():
+        text: str = _format(_WRITERS, extension.lower(), "format to write").write(model)
     return text
 
 
@@ -43,6 +48,18 @@ def model_source(model: Model, extension: str) -> Source:
     parts = _format(_WRITERS, ".uai", "format").companions(model) if extension.lower() == ".uai" else {}
     companions = tuple(Source.from_text(model.name + end, text) for end, text in parts.items())
     return Source(model.name + extension, write_model(model, extension).encode(), companions)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large file makes millions of objects and no cycles, and searching them would triple the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _format(modules: dict[str, str], extension: str, what: str) -> ModuleType:

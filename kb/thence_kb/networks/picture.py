@@ -11,7 +11,7 @@ MAX_BARS = 8
 
 
 @dataclass(frozen=True, slots=True)
-class Findings:
+class Annotations:
     """What to show on the nodes, by name."""
 
     posteriors: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
@@ -36,36 +36,37 @@ def shown_nodes(model: Model, around: Collection[str]) -> list[str]:
     ]
 
 
-def picture(model: Model, findings: Findings, around: Collection[str] = ()) -> Graph:
+def picture(model: Model, annotations: Annotations, around: Collection[str] = ()) -> Graph:
     """Arcs into a decision carry information and are dashed. An intervention cuts the arcs into its node."""
     nodes = {name: model.nodes[name] for name in shown_nodes(model, around)}
     edges = [
         Edge(parent, name, dashed=node.role is Role.DECISION)
         for name, node in nodes.items()
         for parent in node.parents
-        if parent in nodes and name not in findings.intervened
+        if parent in nodes and name not in annotations.intervened
     ]
-    caption = [findings.caption, "A joint table: the arcs claim nothing" if model.is_joint else ""]
+    caption = [annotations.caption, "A joint table: the arcs claim nothing" if model.is_joint else ""]
     return Graph(
-        [_vertex(node, findings) for node in nodes.values()], edges, "\n".join(filter(None, caption))
+        [_vertex(node, annotations) for node in nodes.values()], edges, "\n".join(filter(None, caption))
     )
 
 
-def _vertex(node: Node, findings: Findings) -> Vertex:
+def _vertex(node: Node, annotations: Annotations) -> Vertex:
     name = node.name
     details = [node.title] if node.title and node.title.replace(" ", "_") != name else []
     if node.role is Role.UTILITY:
         return Vertex(name, name, details, shape=Shape.DIAMOND, tone=Tone.VALUE)
-    if node.role is Role.DECISION:
-        tone, bars = Tone.RESULT, _option_bars(findings.expected_utilities.get(name, {}))
+    tone = Tone.RESULT if node.role is Role.DECISION else Tone.PLAIN
+    if name in annotations.expected_utilities:
+        bars, details = _option_bars(annotations.expected_utilities[name]), [*details, "expected utility"]
     else:
-        tone, bars = Tone.PLAIN, _probability_bars(findings.posteriors.get(name, {}))
-    if name in findings.intervened:
-        tone, bars, details = Tone.GIVEN, [], [*details, f"set to {findings.intervened[name]}"]
-    elif name in findings.observed:
+        bars = _probability_bars(annotations.posteriors.get(name, {}))
+    if name in annotations.intervened:
+        tone, bars, details = Tone.GIVEN, [], [*details, f"set to {annotations.intervened[name]}"]
+    elif name in annotations.observed:
         verb = "chosen" if node.role is Role.DECISION else "observed"
-        tone, bars, details = Tone.GIVEN, [], [*details, f"{verb}: {findings.observed[name]}"]
-    elif name in findings.weighted:
+        tone, bars, details = Tone.GIVEN, [], [*details, f"{verb}: {annotations.observed[name]}"]
+    elif name in annotations.weighted:
         tone, details = Tone.GIVEN, [*details, "likelihood evidence"]
     shape = Shape.BOX if node.role is Role.DECISION else Shape.ROUNDED if bars else Shape.OVAL
     return Vertex(name, name, details, bars, shape, tone)
@@ -93,8 +94,6 @@ def _percent(probability: float) -> str:
 
 def _option_bars(utilities: Mapping[str, float]) -> list[Bar]:
     """Utility has no natural zero, so the bars run from the worst option to the best."""
-    if not utilities:
-        return []
     worst, best = min(utilities.values()), max(utilities.values())
     return [
         Bar(option, (utility - worst) / (best - worst) if best > worst else 1, f"{utility:.5g}")

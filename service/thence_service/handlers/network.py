@@ -9,8 +9,8 @@ from thence.v1 import network_pb2 as pb
 from thence.wire.sources import CHUNK_BYTES, chunks, without_content
 from thence_kb.edits import PutSource
 from thence_kb.networks import model_source
+from thence_kb.networks.annotation import annotate
 from thence_kb.networks.build import build_model, invalid
-from thence_kb.networks.findings import findings_to_show
 from thence_kb.networks.joint import JOINT, build_joint
 from thence_kb.networks.model import Model, Node, Role
 from thence_kb.networks.picture import picture
@@ -79,10 +79,8 @@ def export_network(context: Context, request: pb.ExportNetworkRequest) -> Iterat
 
 def draw_network(context: Context, request: pb.DrawNetworkRequest) -> pb.DrawNetworkResponse:
     given = engine_evidence(context, request.evidence)
-    findings = findings_to_show(
-        context.kb, request.network, request.around, not request.without_bars, **given
-    )
-    graph = picture(context.kb.model(request.network), findings, request.around)
+    annotations = annotate(context.kb, request.network, request.around, not request.without_bars, **given)
+    graph = picture(context.kb.model(request.network), annotations, request.around)
     return pb.DrawNetworkResponse(picture=picture_message(graph, request.format))
 
 

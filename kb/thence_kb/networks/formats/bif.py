@@ -27,9 +27,11 @@ _PLAIN_VARIABLE = re.compile(
     rf"\s*+variable\s++({_WORD})\s*+{{\s*+type\s++discrete\s*+\[\s*+(\d{{1,9}})\s*+\]\s*+{{{_LIST}}}\s*+;\s*+}}"
 )
 _PLAIN_TABLE = re.compile(rf"\s*+probability\s*+\(\s*+({_WORD})\s*+(?:\|{_LIST})?\)\s*+{{([^}}]*+)}}")
+_LOOSE = r'((?:[^;{}"/]|/(?![/*]))*)'
+_LOOSE_LABELS = {"}": re.compile(_LOOSE + "}"), ")": re.compile(_LOOSE + r"\)")}
 _NOT_KEYWORD = "(?!(?:network|variable|probability|property|type|discrete|default|table)$)"
 _DIALECT = Dialect(_NOT_KEYWORD + IDENTIFIER, f"{_NOT_KEYWORD}(?:{IDENTIFIER}|0|[1-9][0-9]{{0,8}})", title="")
-_PUNCTUATION = frozenset(';|(){}[]"')
+_PUNCTUATION = frozenset(";|(){}[]")
 
 
 @dataclass(slots=True)
@@ -53,7 +55,7 @@ class _Reader:
         self.scanner = Scanner(source.text(), source.name, _TOKEN)
         self.note = ""
         self.states: dict[str, tuple[str, ...]] = {}
-        self.declared_at: dict[str, int] = {}
+        self.declared_at: dict[str, Position] = {}
         self.defined_at: dict[str, int] = {}
         self.nodes: dict[str, Node] = {}
         self.pending: dict[str, _Entries] = {}
@@ -71,12 +73,14 @@ class _Reader:
     def variable(self, name: str, position: Position | None = None) -> Node:
         if name not in self.states:
             raise unknown(Reason.INVALID_MODEL, "variable", name, self.states, position)
-        return Node(name, self.states[name], position=self.scanner.position(self.declared_at[name]))
+        return Node(name, self.states[name], position=self.declared_at[name])
 
     def plain_blocks(self) -> None:
         text, offset = self.scanner.text, self.scanner.start
         while match := _PLAIN_VARIABLE.match(text, offset):
-            self.declare(match[1], _words(match[3]), int(match[2]), match.start(1))
+            if len(states := _words(match[3])) != int(match[2]):
+                break
+            self.declare(match[1], states, len(states), match.start(1))
             offset = match.end()
         while (match := _PLAIN_TABLE.match(text, offset)) and self.plain_table(match):
             offset = match.end()
@@ -99,11 +103,13 @@ class _Reader:
     def declare(self, name: str, states: tuple[str, ...], count: int, offset: int) -> None:
         if name in self.states or count != len(states):
             fault = (
-                "is defined twice" if name in self.states else f"lists {len(states)} of its {count} states"
+                "is defined twice"
+                if name in self.states
+                else f"declares {count} states but lists {len(states)}"
             )
             raise error(Reason.INVALID_MODEL, f"{name} {fault}", self.scanner.position(offset), node=name)
         self.states[name] = states
-        self.declared_at[name] = offset
+        self.declared_at[name] = self.scanner.position(offset)
 
     def block(self) -> None:
         scanner = self.scanner
@@ -139,6 +145,15 @@ class _Reader:
             names.append(self.word(f"{what} or {closer!r}"))
         return names
 
+    def labels_until(self, closer: str, count: int) -> list[str]:
+        """States between commas may hold spaces and brackets, as in the interval (0_5]."""
+        match = _LOOSE_LABELS[closer].match(self.scanner.text, self.scanner.start)
+        labels = [label.strip() for label in match[1].split(",")] if match else []
+        if not (match and len(labels) == count and all(labels)):
+            return self.names_until(closer)
+        self.scanner.jump(match.end())
+        return labels
+
     def variable_block(self) -> None:
         scanner = self.scanner
         offset, name = scanner.start, self.word()
@@ -149,7 +164,7 @@ class _Reader:
             if scanner.accept("type"):
                 count = self.state_count(name)
                 scanner.expect("{")
-                states = self.names_until("}")
+                states = self.labels_until("}", count)
                 scanner.accept(";")
             else:
                 self.property("'type', 'property' or '}'")
@@ -197,7 +212,8 @@ class _Reader:
         while not scanner.accept("}"):
             position = scanner.position()
             if scanner.accept("("):
-                entries.rows.append((self.names_until(")"), self.values(name), position))
+                labels = self.labels_until(")", len(entries.parents))
+                entries.rows.append((labels, self.values(name), position))
             elif scanner.accept("table"):
                 entries.table = self.values(name)
             elif scanner.accept("default"):

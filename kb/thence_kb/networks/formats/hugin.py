@@ -21,6 +21,7 @@ _STRING = r'[^"\\]+'
 _DIALECT = Dialect(rf"(?!(?:{_KEYWORDS})$)[A-Za-z][A-Za-z0-9_]*", _STRING, _STRING)
 _WORDS = {Role.CHANCE: "node", Role.DECISION: "decision", Role.UTILITY: "utility"}
 _ROLES = {word: role for role, word in _WORDS.items()}
+_BESIDE_DATA = {"experience", "fading", "model_nodes", "samples_per_interval"}
 _UNSUPPORTED = {
     "continuous": "continuous nodes",
     "function": "function nodes",
@@ -86,6 +87,8 @@ class _Reader:
 
     def attribute(self, attributes: Attributes) -> None:
         scanner = self.scanner
+        if _SYNTAX.plain_attributes(scanner, attributes):
+            return
         name = scanner.take().lower()
         scanner.expect("=")
         attributes[name] = _SYNTAX.value(scanner)
@@ -123,14 +126,16 @@ class _Reader:
     ) -> Node:
         if name not in self.declared:
             raise unknown(Reason.INVALID_MODEL, "node", name, self.declared, position)
-        node = replace(self.declared[name], parents=parents, position=position)
-        if node.role is Role.DECISION:
+        has_data = "data" in attributes and self.declared[name].role is not Role.DECISION
+        data = numbers(attributes.words("data"), name, position) if has_data else None
+        node = replace(self.declared[name], parents=parents, table=data, position=position)
+        if has_data or node.role is Role.DECISION:
             return node
-        if "data" in attributes:
-            return replace(node, table=numbers(attributes.words("data"), name, attributes["data"].position))
         if "model_data" in attributes:
             message = f"{name} is given by an expression, which is not supported; save it with its table"
             raise error(Reason.UNSUPPORTED, message, position, node=name)
+        for key in attributes.keys() - _BESIDE_DATA:
+            raise unknown(Reason.SYNTAX_ERROR, f"attribute of {name}'s potential", key, ["data"], position)
         # The language gives a potential without data equal weights, or no utility.
         shape = [len(parent.states) for parent in parent_nodes(node, self.declared)]
         table = blank_table(name, [*shape, len(node.states) or 1])
@@ -145,7 +150,8 @@ def _unsupported(what: str, position: Position) -> Error:
 def _with_states(node: Node, attributes: Attributes) -> Node:
     """A state may have no label, and then goes by its value, its interval or its index."""
     labels, subtype = attributes.words("states"), attributes.text("subtype")
-    implied, cuts = tuple(attributes.words("state_values")), ()
+    implied = tuple(attributes.words("state_values"))
+    cuts: tuple[float, ...] = ()
     if subtype == "interval":
         implied, cuts = intervals(numbers(implied, node.name, node.position).tolist())
     elif subtype == "boolean":

@@ -1,6 +1,7 @@
 """XML for XMLBIF and XDSL. Nothing is fetched, and a document that declares entities is refused."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from lxml import etree
@@ -15,45 +16,83 @@ _DECLARATION = re.compile(rb'\A(\s*+)(?:<\?XML VERSION="1.0"\?>|(<\?xml\s[^>]*+>
 class Element:
     """An element's children by name, in any namespace and letter case."""
 
+    __slots__ = ("_children", "_element", "position", "tag")
+
     def __init__(self, element: Any, file: str) -> None:
         self._element = element
-        self.tag: str = element.tag.rpartition("}")[2].lower()
+        self.tag = _plain_name(element.tag)
         self.position = Position(file, element.sourceline or 0)
+        self._children: dict[str, list[Any]] = {}
+        for child in element:
+            self._children.setdefault(_plain_name(child.tag), []).append(child)
 
     @property
     def text(self) -> str:
-        return str(self._element.text or "").strip()
+        return _text(self._element)
 
     def attribute(self, name: str) -> str:
-        return next((str(value) for key, value in self._element.items() if key.lower() == name), "")
+        for key, value in self._element.items():
+            if key.lower() == name:
+                return str(value)
+        return ""
 
-    def children(self, *tags: str) -> list["Element"]:
-        children = (Element(child, self.position.file) for child in self._element)
-        return [child for child in children if not tags or child.tag in tags]
+    def has(self, *tags: str) -> bool:
+        return not self._children.keys().isdisjoint(tags)
 
-    def descendants(self, tag: str) -> list["Element"]:
-        return [Element(element, self.position.file) for element in self._element.iter(tag)]
+    def children(self, tag: str | None = None) -> list["Element"]:
+        found = self._element if tag is None else self._children.get(tag, ())
+        return [Element(child, self.position.file) for child in found]
 
-    def texts(self, *tags: str) -> tuple[str, ...]:
-        return tuple(child.text for child in self.children(*tags))
+    def texts(self, tag: str) -> tuple[str, ...]:
+        return tuple(map(_text, self._children.get(tag, ())))
+
+    def ids(self, tag: str) -> tuple[str, ...]:
+        return tuple([child.get("id", "") for child in self._children.get(tag, ())])
+
+    def texts_by_id(self, tag: str, inner: str) -> dict[str, str]:
+        """For each `tag` at any depth, the text of its child `inner`."""
+        return {
+            child.getparent().get("id"): _text(child)
+            for child in self._element.iter(inner)
+            if child.getparent().tag == tag
+        }
 
     def words(self, tag: str) -> list[str]:
         return " ".join(self.texts(tag)).replace(",", " ").split()
 
     def only(self, tag: str) -> "Element":
-        children = self.children(tag)
+        return Element(self._only(tag), self.position.file)
+
+    def only_text(self, tag: str) -> str:
+        return _text(self._only(tag))
+
+    def _only(self, tag: str) -> Any:
+        children = self._children.get(tag, ())
         if len(children) != 1:
             message = f"expected one <{tag}> in this <{self.tag}> but found {len(children)}"
             raise error(Reason.SYNTAX_ERROR, message, self.position)
         return children[0]
 
 
+@lru_cache(maxsize=256)
+def _plain_name(tag: str) -> str:
+    return tag.rpartition("}")[2].lower()
+
+
+def _text(element: Any) -> str:
+    text: str = element.text or ""
+    return text.strip()
+
+
 def parse(source: Source) -> Element:
     parser = etree.XMLParser(
         resolve_entities=False, no_network=True, huge_tree=True, remove_comments=True, remove_pis=True
     )
+    content = source.unpacked()
+    if match := _DECLARATION.match(content):
+        content = (match[2] or b"") + match[1] + content[match.end() :]
     try:
-        root = etree.fromstring(_DECLARATION.sub(rb"\2\1", source.unpacked()), parser)
+        root = etree.fromstring(content, parser)
     except etree.XMLSyntaxError as fault:
         message = re.sub(r",? line \d+, column \d+$", "", str(fault.msg)).strip()
         raise error(

@@ -24,7 +24,7 @@ _UNDEFINED = ("*", "@undef")
 _IMPOSSIBLE = "@imposs"
 _MAX_UNNAMED_STATES = 10_000
 _NAME = "[A-Za-z][A-Za-z0-9_]{0,29}"
-_DIALECT = Dialect(_NAME, _NAME, r'[^"\\]+', parents_first=True)
+_DIALECT = Dialect(_NAME, _NAME, r'[^"\\ ]+( [^"\\ ]+)*', parents_first=True)
 
 
 def read(source: Source) -> Model:
@@ -57,21 +57,21 @@ def read(source: Source) -> Model:
 def _node_attributes(scanner: Scanner, classes: dict[str, Attributes]) -> Attributes:
     """Its own, over those of the classes that it names in brackets."""
     inherited, own = Attributes(), Attributes()
-    named = _SYNTAX.value(scanner)
+    position, named = scanner.position(), _SYNTAX.value(scanner)
     scanner.expect("{")
     while not scanner.accept("}"):
         _statement(scanner, own)
     for name in named.words:
         if name not in classes:
-            raise unknown(Reason.INVALID_MODEL, "class of node", name, classes, named.position)
+            raise unknown(Reason.INVALID_MODEL, "class of node", name, classes, position)
         for key, value in classes[name].items():
             if inherited.setdefault(key, value).words != value.words and key not in own:
-                raise error(Reason.UNSUPPORTED, f"this node's classes disagree on {key!r}", named.position)
+                raise error(Reason.UNSUPPORTED, f"this node's classes disagree on {key!r}", position)
     return Attributes(inherited | own)
 
 
 def _statement(scanner: Scanner, attributes: Attributes) -> None:
-    if scanner.accept(";"):
+    if _SYNTAX.plain_attributes(scanner, attributes) or scanner.accept(";"):
         return
     name = scanner.take().lower()
     if scanner.accept("="):
@@ -96,7 +96,8 @@ def _unsupported(node: Node, message: str) -> Error:
 
 
 def _declared(name: str, attributes: Attributes, position: Position) -> Node:
-    kind, title = attributes.text("kind").upper(), attributes.text("title")
+    kind = attributes.text("kind").upper()
+    title = " ".join(attributes.text("title").replace("\\n", " ").split())
     parents = tuple(attributes.words("parents"))
     node = Node(name, (), parents, position=position, title="" if title == name else title)
     if kind not in _ROLES:

@@ -31,6 +31,8 @@ class Scanner:
         assert match is not None
         self.token: str = match[1]
         self.start, self.end = match.span(1)
+        if self.token == '"':
+            raise error(Reason.SYNTAX_ERROR, "this string has no closing quote", self.position())
         self._until_check -= 1
         if self._until_check < 0:
             self._until_check = 1000
@@ -73,4 +75,6 @@ def unquoted(token: str) -> str:
     """A string token's text; any other token as it is."""
     if len(token) < 2 or token[0] != '"':
         return token
+    if "\\" not in token:
+        return token[1:-1]
     return re.sub(r'\\(["\\\n])', lambda match: match[1].strip("\n"), token[1:-1])

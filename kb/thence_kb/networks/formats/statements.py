@@ -3,15 +3,17 @@
 import re
 from typing import NamedTuple
 
-from thence.errors import Position
 from thence_kb.networks.formats.scanner import STRING, Scanner, token_pattern, unquoted
 
 
 class Value(NamedTuple):
-    """The words and strings of a value, however its brackets nest."""
+    syntax: "Syntax"
+    text: str
 
-    words: list[str]
-    position: Position
+    @property
+    def words(self) -> list[str]:
+        """Its words and strings, however its brackets nest."""
+        return self.syntax.words(self.text)
 
 
 class Syntax:
@@ -21,15 +23,30 @@ class Syntax:
         self.token = token_pattern(comment, f"{STRING}|{word}")
         self._value = re.compile(rf"(?:[\s(),]++|{comment}|{STRING}|{word})*+", re.DOTALL)
         self._word = re.compile(rf"{comment}|({STRING}|{word})", re.DOTALL)
+        self._attribute = re.compile(rf"\s*+(\w++)\s*+=({self._value.pattern});", re.DOTALL)
 
     def value(self, scanner: Scanner) -> Value:
         """Read up to the first thing that no value holds, which should be its ';'."""
-        position = scanner.position()
         match = self._value.match(scanner.text, scanner.start)
         assert match is not None
-        words = [word for word in self._word.findall(match[0]) if word]
+        value = Value(self, match[0])
         scanner.jump(match.end())
-        return Value(list(map(unquoted, words)) if '"' in match[0] else words, position)
+        return value
+
+    def plain_attributes(self, scanner: Scanner, attributes: "Attributes") -> bool:
+        """Read any run of whole attributes at once, which is quicker than token by token."""
+        offset = start = scanner.start
+        while match := self._attribute.match(scanner.text, offset):
+            attributes[match[1].lower()] = Value(self, match[2])
+            offset = match.end()
+        if offset > start:
+            scanner.jump(offset)
+        return offset > start
+
+    def words(self, text: str) -> list[str]:
+        if '"' in text or "%" in text or "/" in text:
+            return [unquoted(word) for word in self._word.findall(text) if word]
+        return text.replace("(", " ").replace(")", " ").replace(",", " ").split()
 
 
 class Attributes(dict[str, Value]):

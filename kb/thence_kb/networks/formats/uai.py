@@ -158,7 +158,8 @@ def _inform_decisions(variables: list[Node], words: _Words) -> list[str]:
         sequence += block[::-1]
     if sorted(sequence) != list(range(len(variables))):
         raise words.fault("the blocks must hold each variable once")
-    order, known = [], []
+    order = []
+    known: list[str] = []
     for index in reversed(sequence):
         node = variables[index]
         if node.role is Role.DECISION:

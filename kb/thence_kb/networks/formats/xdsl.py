@@ -16,9 +16,7 @@ from thence_kb.networks.model import Floats, Model, Node, NoisyMax, Role
 from thence_kb.networks.noisy import no_effect
 from thence_kb.networks.ordering import grid_places, parents_first
 from thence_kb.networks.tables import (
-    certain_outcomes,
     certain_rows,
-    full_table,
     intervals,
     numbers,
     numbers_text,
@@ -49,13 +47,10 @@ def from_root(name: str, root: Element) -> Model:
     for dynamic in root.children("dynamic"):
         if dynamic.children():
             raise error(Reason.UNSUPPORTED, "dynamic networks are not supported; unroll it", dynamic.position)
-    titles = {
-        shown.attribute("id"): "".join(shown.texts("name"))
-        for extensions in root.children("extensions")
-        for shown in extensions.descendants("node")
-    }
+    titles = root.texts_by_id("node", "name")
     entries = [(_declared(element, titles), element) for element in elements]
-    if any(genie.attribute("app").startswith("aGrUM") for genie in root.descendants("genie")):
+    editors = [genie for group in root.children("extensions") for genie in group.children("genie")]
+    if any(editor.attribute("app").startswith("aGrUM") for editor in editors):
         # Unlike GeNIe, pyAgrum lets the first parent vary fastest.
         entries = [(replace(node, parents=node.parents[::-1]), element) for node, element in entries]
     declared = {node.name: node for node, _ in entries}
@@ -77,15 +72,18 @@ def _unsupported(node: Node, message: str) -> Error:
 def _declared(element: Element, titles: dict[str, str]) -> Node:
     name = element.attribute("id")
     title = titles.get(name, "")
-    states = tuple(state.attribute("id") for state in element.children("state"))
+    states = element.ids("state")
     parents = tuple(element.words("parents"))
-    node = Node(name, states, parents, position=element.position, title="" if title == name else title)
+    role = _ROLES.get(element.tag, Role.CHANCE)
+    node = Node(
+        name, states, parents, role=role, position=element.position, title="" if title == name else title
+    )
     if element.tag not in _ROLES:
         raise _unsupported(node, f"{element.tag} nodes are not supported, and {name} is one")
     if bounds := element.words("intervals"):
         names, cuts = intervals(numbers(bounds, name, node.position).tolist())
         node = replace(node, states=states if states and all(states) else names, cuts=cuts)
-    return replace(node, role=_ROLES[element.tag])
+    return node
 
 
 def _table(
@@ -134,7 +132,11 @@ def _utility_weights(entries: list[tuple[Node, Element]], declared: dict[str, No
         _check_sum(declared[name], element, declared)
     summed = {parent for name in sums for parent in declared[name].parents}
     weights = {name: float(name not in summed) for name in declared}
-    graph = {name: node if name in sums else replace(node, parents=()) for name, node in declared.items()}
+    graph = {
+        name: node if name in sums else replace(node, parents=())
+        for name, node in declared.items()
+        if node.role is Role.UTILITY
+    }
     for name in reversed(parents_first(graph)):
         if name in sums:
             own = _numbers(declared[name], sums[name], "weights").tolist()
@@ -144,7 +146,7 @@ def _utility_weights(entries: list[tuple[Node, Element]], declared: dict[str, No
 
 
 def _check_sum(node: Node, element: Element, declared: dict[str, Node]) -> None:
-    if element.children("expression", "expressions"):
+    if element.has("expression", "expressions"):
         raise _unsupported(
             node, f"the mau node {node.name} has an expression; only weighted sums are supported"
         )
@@ -182,8 +184,6 @@ def _definition(node: Node) -> tuple[str, dict[str, str]]:
         return "decision", {}
     if node.role is Role.UTILITY:
         return "utility", {"utilities": table_text(node)}
-    if outcomes := certain_outcomes(node):
-        return "deterministic", {"resultingstates": " ".join(outcomes)}
     if isinstance(node.table, NoisyMax):
         # GeNIe wants each parent's last row to have no effect.
         inert = [(effect == no_effect(node)).all(axis=1) for effect in node.table.effects]
@@ -195,7 +195,8 @@ def _definition(node: Node) -> tuple[str, dict[str, str]]:
                 "strengths": strengths,
                 "parameters": numbers_text(np.vstack([*rows, node.table.leak])),
             }
-    return "cpt", {"probabilities": numbers_text(full_table(node))}
+    # Deterministic nodes are written as tables too, since other readers drop them.
+    return "cpt", {"probabilities": table_text(node)}
 
 
 def _add_appearance(genie: Any, model: Model) -> None:

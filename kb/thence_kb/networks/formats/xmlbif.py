@@ -10,7 +10,7 @@ import numpy as np
 from thence.errors import Reason, error, unknown
 from thence.sources import Source
 from thence_kb import budget
-from thence_kb.networks.build import build_model, invalid
+from thence_kb.networks.build import build_model
 from thence_kb.networks.formats import markup, xdsl
 from thence_kb.networks.formats.markup import Element, add
 from thence_kb.networks.formats.notes import Dialect, portable, restored
@@ -37,28 +37,31 @@ def read(source: Source) -> Model:
     declared = {node.name: node for node in variables}
     defined: dict[str, Node] = {}
     contents: dict[str, object] = {}
-    for element in network.children("definition", "probability"):
+    for element in network.children("definition") + network.children("probability"):
         budget.check()
-        name = element.only("for").text
+        name = element.only_text("for")
         if name not in declared:
             raise unknown(Reason.INVALID_MODEL, "variable", name, declared, element.position)
-        node = replace(declared[name], parents=element.texts("given"), position=element.position)
-        content = node.parents, element.texts("table")
+        parents = element.texts("given")
+        content = parents, element.texts("table")
         if contents.setdefault(name, content) != content:
-            raise invalid(node, f"{name} has two different definitions")
+            raise error(
+                Reason.INVALID_MODEL, f"{name} has two different definitions", element.position, node=name
+            )
         own_state_slowest = element.tag == "probability" and root.attribute("version") != "0.3"
-        defined[name] = replace(node, table=_table(node, element, own_state_slowest))
+        table = _table(declared[name], element, own_state_slowest)
+        defined[name] = replace(declared[name], parents=parents, table=table, position=element.position)
     model = build_model(source.stem, [defined.get(node.name, node) for node in variables])
     return restored(model, _property(network, "thence"))
 
 
 def _variable(element: Element) -> Node:
-    name = element.only("name").text
+    name = element.only_text("name")
     kind = (element.attribute("type") or "".join(element.texts("type"))).lower()
     if kind not in _ROLES:
         raise error(Reason.UNSUPPORTED, f"{name} is {kind}, not discrete", element.position, node=name)
     role = _ROLES[kind]
-    states = () if role is Role.UTILITY else element.texts("outcome", "value")
+    states = () if role is Role.UTILITY else element.texts("outcome") or element.texts("value")
     title = _property(element, "description")
     return Node(name, states, role=role, position=element.position, title="" if title == name else title)
 
@@ -69,18 +72,19 @@ def _property(element: Element, name: str) -> str:
 
 
 def _table(node: Node, element: Element, own_state_slowest: bool) -> Floats | None:
-    if element.children("entry", "default"):
+    if element.has("entry", "default"):
         message = f"{node.name} is defined by <ENTRY> or <DEFAULT>; only <TABLE> is read"
-        raise error(Reason.UNSUPPORTED, message, node.position, node=node.name)
-    if node.role is Role.DECISION or not element.children("table"):
+        raise error(Reason.UNSUPPORTED, message, element.position, node=node.name)
+    if node.role is Role.DECISION or not element.has("table"):
         return None
-    values = numbers(element.words("table"), node.name, node.position)
+    values = numbers(element.words("table"), node.name, element.position)
     width = len(node.states)
     if not width or values.size % width:
         return values
     rows = values.reshape(width, -1).T if own_state_slowest else values.reshape(-1, width)
-    with np.errstate(all="ignore"):
-        rows[np.abs(rows.sum(axis=1) / 100 - 1) <= MAX_ROUNDING] /= 100
+    if values.size and values.max() > 1:
+        with np.errstate(all="ignore"):
+            rows[np.abs(rows.sum(axis=1) / 100 - 1) <= MAX_ROUNDING] /= 100
     return rows
 
 

@@ -76,7 +76,7 @@ def _joint(name: str, keys: Fields) -> Model:
 
 
 def _variable(key: Item, fields: Fields) -> Node:
-    cuts = tuple(cut.number() for cut in fields["cuts"].sequence("cuts")) if "cuts" in fields else ()
+    cuts = tuple(fields["cuts"].numbers("cuts")) if "cuts" in fields else ()
     if listed := fields.get("states") or fields.get("options"):
         states = listed.names("states")
     elif cuts:
@@ -209,7 +209,7 @@ def _distribution(node: Node, item: Item) -> list[float]:
         if not item.text[0].isdigit():
             state_index(node, item.text, item.position)
         raise item.fault(f"a row of {node.name} needs a list of {width} probabilities, or one of its states")
-    values = [value.number() for value in item.sequence("probabilities")]
+    values = item.numbers("probabilities")
     if len(values) != width:
         raise item.fault(f"a row of {node.name} has {len(values)} numbers and needs {width}")
     return values

@@ -1,7 +1,9 @@
 """A YAML document as a tree in which every scalar is text and everything knows its line."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import yaml
 
@@ -10,6 +12,7 @@ from thence.sources import Source
 from thence_kb import budget
 
 MAX_DEPTH = 100
+_BYTES_PER_CHARACTER = 40
 
 
 @dataclass(slots=True)
@@ -17,7 +20,7 @@ class Item:
     """A scalar, a sequence, or a mapping whose `items` are its keys and values in turn."""
 
     file: str
-    mark: yaml.Mark
+    mark: Any  # where the YAML library found it
     text: str | None
     items: list["Item"]
     is_mapping: bool = False
@@ -44,6 +47,12 @@ class Item:
             return float(text[:-1].strip() + "e-2") if text.endswith("%") else float(text)
         except (ValueError, ZeroDivisionError):
             raise self.fault(f"expected a number but found {text[:40]!r}") from None
+
+    def numbers(self, what: str) -> list[float]:
+        if self.text:
+            with suppress(ValueError):
+                return list(map(float, self.text.split(",")))
+        return [item.number() for item in self.sequence(what)]
 
     def sequence(self, what: str) -> list["Item"]:
         """The items of `[a, b]`, or of plain `a, b`."""
@@ -74,14 +83,12 @@ class Item:
 
 
 def parse(source: Source) -> Item:
+    text = source.text()
+    budget.reserve(len(text) * _BYTES_PER_CHARACTER, "reading this YAML", "use XMLBIF or XDSL")
     try:
-        documents = _documents(source)
+        documents = _documents(text, source.name)
     except yaml.MarkedYAMLError as fault:
-        mark = fault.problem_mark
-        position = Position(source.name, mark.line + 1, mark.column + 1) if mark else None
-        raise error(
-            Reason.SYNTAX_ERROR, f"not YAML: {fault.problem} {fault.context or ''}".strip(), position
-        ) from None
+        raise _syntax_error(fault, text, source.name) from None
     except yaml.YAMLError as fault:
         raise error(Reason.SYNTAX_ERROR, f"not YAML: {str(fault).splitlines()[0]}") from None
     documents = [document for document in documents if document.text != ""]
@@ -90,16 +97,25 @@ def parse(source: Source) -> Item:
     return documents[0]
 
 
-def _documents(source: Source) -> list[Item]:
+def _syntax_error(fault: yaml.MarkedYAMLError, text: str, file: str) -> Error:
+    mark = fault.problem_mark
+    problem = f"{fault.problem} {fault.context or ''}".strip()
+    if mark and text[mark.index : mark.index + 1] == "\t":
+        problem = "indent with spaces, not tabs"
+    position = Position(file, mark.line + 1, mark.column + 1) if mark else None
+    return error(Reason.SYNTAX_ERROR, f"not YAML: {problem}", position)
+
+
+def _documents(text: str, file: str) -> list[Item]:
     # The library's own tree builder recurses without a limit, so this one works from its events.
     documents: list[Item] = []
     open_items: list[tuple[Item, str | None]] = []
     anchors: dict[str | None, Item] = {}
-    for event in yaml.parse(source.text(), yaml.CBaseLoader):
+    for event in yaml.parse(text, yaml.CBaseLoader):
         if isinstance(event, yaml.ScalarEvent):
-            item, anchor = Item(source.name, event.start_mark, event.value, []), event.anchor
+            item, anchor = Item(file, event.start_mark, event.value, []), event.anchor
         elif isinstance(event, yaml.CollectionStartEvent):
-            item = Item(source.name, event.start_mark, None, [], isinstance(event, yaml.MappingStartEvent))
+            item = Item(file, event.start_mark, None, [], isinstance(event, yaml.MappingStartEvent))
             open_items.append((item, event.anchor))
             if len(open_items) > MAX_DEPTH:
                 raise error(Reason.TOO_LARGE, f"nested more than {MAX_DEPTH} deep", item.position)
@@ -109,7 +125,7 @@ def _documents(source: Source) -> list[Item]:
             item, anchor = open_items.pop()
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
-                position = Position(source.name, event.start_mark.line + 1)
+                position = Item(file, event.start_mark, None, []).position
                 raise unknown(Reason.SYNTAX_ERROR, "anchor", event.anchor, map(str, anchors), position)
             item, anchor = anchors[event.anchor], None
         else:

@@ -10,10 +10,11 @@ from thence_kb import budget
 from thence_kb.networks.joint import JOINT, joint_table
 from thence_kb.networks.model import Floats, Model, Node, NoisyMax, Role
 from thence_kb.networks.noisy import no_effect
-from thence_kb.networks.tables import certain_outcomes, full_table, number_text
+from thence_kb.networks.tables import certain_outcomes, full_table, number_text, numbers_text
 
 _TAG = "tag:yaml.org,2002:"
-_LONG_TABLE = 16
+_LONG_TABLE = 16  # rows
+_LARGE_TABLE = 200  # entries
 _BYTES_PER_ENTRY = 500
 
 _Row = str | tuple[float, ...]
@@ -64,8 +65,15 @@ def _node(node: Node, model: Model) -> yaml.Node:
     table = _affordable(node.name, full_table(node))
     if node.role is Role.UTILITY:
         return _fields(fields | _table("utility", parents, list(map(number_text, table.flat))))
-    rows = certain_outcomes(node) or list(map(tuple, table.reshape(-1, len(node.states)).tolist()))
-    return _fields(fields | _table("table", parents, rows))
+    return _fields(fields | _table("table", parents, certain_outcomes(node) or _distributions(node, table)))
+
+
+def _distributions(node: Node, table: Floats) -> Sequence[_Row]:
+    rows = table.reshape(-1, len(node.states))
+    # Rows without brackets are several times quicker to write and read, but must not look like a state.
+    if table.size > _LARGE_TABLE and len(node.states) > 1 and not any("," in state for state in node.states):
+        return [numbers_text(row, ", ") for row in rows]
+    return [tuple(row) for row in rows.tolist()]
 
 
 def _affordable(name: str, table: Floats) -> Floats:
