@@ -1,6 +1,7 @@
 """Every exact method against enumeration, and the cases that are too large to enumerate."""
 
 import math
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from tests.bayes.models import YES_NO, grid, naive_bayes, network, noisy_or, ran
 from thence.errors import Error, Reason
 from thence_kb.bayes import families
 from thence_kb.bayes.factors import ExpectedCounts
+from thence_kb.bayes.pruning import Pruner
 from thence_kb.budget import Budget
 from thence_kb.networks.model import Node, Role
 
@@ -156,6 +158,25 @@ def test_a_query_too_large_is_refused_and_a_smaller_one_is_not():
         net.joint()
     with pytest.raises(Error, match=r"about 10\^482 terms"):
         net.enumerate("g0_0")
+
+
+def test_marginals_in_groups_match_those_of_one_plan():
+    for seed in range(100):
+        net, random = random_network(seed, most=14), np.random.default_rng(seed)
+        findings = net.variables.findings(**random_findings(net, random))
+        pruner, targets = Pruner(families.lower(net.model)), random.permutation(len(net.model.nodes))[:9]
+        log_evidence, result = pruner._in_groups(findings, targets, math.inf)
+        expected = pruner.marginals(findings, targets, len(result))
+        assert log_evidence == pytest.approx(expected[0])
+        assert log_evidence == -math.inf or result == pytest.approx(expected[1])
+
+
+def test_many_unobserved_effects_do_not_tie_their_causes_together():
+    causes = [Node(f"c{i}", YES_NO, (), [0.2, 0.8]) for i in range(40)]
+    both = [[[1, 0], [0, 1]], [[0, 1], [0, 1]]]
+    effects = [Node(f"{a.name}{b.name}", YES_NO, (a.name, b.name), both) for a, b in combinations(causes, 2)]
+    answer = network(*causes, *effects).posterior(evidence={"c0c1": "yes"})
+    assert [answer[name]["yes"] for name in ("c1", "c1c2", "c2c3")] == pytest.approx([1, 0.2, 0.04])
 
 
 def test_impossible_evidence_names_only_the_findings_at_fault():

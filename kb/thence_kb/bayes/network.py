@@ -194,13 +194,11 @@ class Network:
         By d-separation, unless the test is `numeric`, as it always is for a joint table.
         """
         sides = [self._names(_some(side, "each side of an independence test")) for side in (first, second)]
+        if not tolerance >= 0:
+            raise error(Reason.INVALID_ARGUMENT, f"a tolerance must be 0 or more, not {tolerance}")
         evidence = given if isinstance(given, Mapping) else {}
-        known = self._names(
-            name
-            for name in ([given] if isinstance(given, str) else given)
-            if evidence.get(name, True) is not None
-        )
-        self.variables.findings(evidence)
+        observed = [self.variables.names[v] for v in self.variables.findings(evidence).variables()]
+        known = observed if evidence else self._names(given or ())
         if numeric or self.model.is_joint:
             gap = self._dependence(sides[0], sides[1], [] if evidence else known, evidence)
             return Independence(gap <= tolerance, gap=gap)

@@ -9,8 +9,8 @@ import numpy as np
 from thence.errors import Reason, error
 from thence_kb import budget
 from thence_kb.bayes import pruning_kernels as kernels
-from thence_kb.bayes.factors import FactorGraph, plan_marginals, plan_total
-from thence_kb.bayes.factors.graph import Floats, Ints, ints
+from thence_kb.bayes.factors import FactorGraph, Plan, plan_marginals, plan_total
+from thence_kb.bayes.factors.graph import Floats, Ints, ints, spans, starts
 from thence_kb.bayes.factors.planning import if_it_fits
 from thence_kb.bayes.factors.search import maximise
 from thence_kb.bayes.families import Families
@@ -19,6 +19,8 @@ from thence_kb.bayes.variables import Findings
 _NO_LIKELIHOODS = np.zeros(0)
 _BYTES_PER_CELL = 48  # a joint table is copied a few times on its way to the caller
 _MOST_AXES = 32
+_WORTH_SPLITTING = 2e7  # multiply-adds
+_WORK_PER_STEP = 1000  # that planning it is worth
 _LITTLE_MEMORY = 8 << 20
 
 
@@ -36,6 +38,11 @@ class Pruned(NamedTuple):
         """The new numbers of those of the variables that are still uncertain."""
         numbers = self.numbers[variables]
         return numbers[numbers >= 0]
+
+    def plan(self, targets: Ints) -> Plan:
+        """For the distribution of each remaining target."""
+        wanted = self.remaining(targets)
+        return plan_total(self.graph, wanted) if len(wanted) < 2 else plan_marginals(self.graph, wanted)
 
 
 class Pruner:
@@ -71,12 +78,49 @@ class Pruner:
 
     def marginals(self, findings: Findings, targets: Ints, length: int) -> tuple[float, Floats]:
         """ln P(evidence), and the targets' distributions end to end, which are `length` numbers."""
-        pruned, result = self.prune(findings, targets), np.zeros(length)
+        pruned = self.prune(findings, targets)
         if pruned.log_constant == -math.inf:
-            return -math.inf, result
-        wanted = pruned.remaining(targets)
-        plan = plan_total(pruned.graph, wanted) if len(wanted) < 2 else plan_marginals(pruned.graph, wanted)
-        log_total, packed = plan.run(pruned.values)
+            return -math.inf, np.zeros(length)
+        plan = if_it_fits(lambda: pruned.plan(targets))
+        work = plan.work if plan else math.inf
+        if (
+            work > _WORTH_SPLITTING
+            and len(targets) > 1
+            and (found := self._in_groups(findings, targets, work))
+        ):
+            return found
+        return self._run(plan or pruned.plan(targets), pruned, findings, targets, length)
+
+    def _in_groups(self, findings: Findings, targets: Ints, allowance: float) -> tuple[float, Floats] | None:
+        """`marginals` for one target and its ancestors at a time, or None if that looks like more work.
+
+        Unobserved effects tie their causes together only when they are asked about at once.
+        """
+        sizes = self._families.graph.sizes
+        bounds = starts(sizes[targets].tolist())
+        result, is_done = np.zeros(bounds[-1]), np.zeros(len(targets), bool)
+        leaves = np.count_nonzero(np.diff(self._layout[:, kernels.CHILDREN])[targets] == 1)
+        log_evidence, work, groups = 0.0, 0.0, 0
+        for place in np.argsort(np.argsort(self._children_first)[targets]):
+            if is_done[place]:
+                continue
+            budget.check()
+            pruned = self.prune(findings, targets[place : place + 1])
+            if pruned.log_constant == -math.inf:
+                return -math.inf, result
+            places = np.flatnonzero(~is_done & ((pruned.numbers >= 0) | (pruned.counts == 1))[targets])
+            plan, cells = pruned.plan(targets[places]), spans(bounds, places)
+            work, groups = work + plan.work + _WORK_PER_STEP * len(plan.steps), groups + 1
+            if work * max(1, leaves / groups) > allowance:
+                return None
+            log_evidence, result[cells] = self._run(plan, pruned, findings, targets[places], len(cells))
+            is_done[places] = True
+        return log_evidence, result
+
+    def _run(
+        self, plan: Plan, pruned: Pruned, findings: Findings, targets: Ints, length: int
+    ) -> tuple[float, Floats]:
+        (log_total, packed), result = plan.run(pruned.values), np.zeros(length)
         kernels.spread_marginals(self._layout, targets, pruned.counts, pruned.domains, packed, result)
         return min(pruned.log_constant + log_total, findings.log_scale), result
 

@@ -161,9 +161,6 @@ def _normalise(values: Floats, in_logs: bool) -> float:
     return float(peak + math.log(total))
 
 
-_rescale = rescale
-
-
 @kernel
 def scratch_for(sizes: Ints) -> Ints:
     """Working space, which any number of calls of `run_steps` may use in turn."""
@@ -185,19 +182,18 @@ def run_steps(
     in_logs: bool,
     first_step: int,
     first_block: int,
-    scratch: Ints | None = None,
+    scratch: Ints,
 ) -> tuple[int, int, int]:
     """Run from a step and a block in it, for a short while. Returns a status and where to go on from.
 
     `bits` is the arena viewed as integers. A table's true values are 2^scales[table] times those stored,
     but a result is left normalised, with the natural logarithm of its sum in `scales`.
     """
-    space = scratch_for(sizes) if scratch is None else scratch
     rows, loops = (
-        space[: len(sizes)],
-        space[len(sizes) : len(sizes) + 5 * MOST_LOOPS].reshape((MOST_LOOPS, 5)),
+        scratch[: len(sizes)],
+        scratch[len(sizes) : len(sizes) + 5 * MOST_LOOPS].reshape((MOST_LOOPS, 5)),
     )
-    offsets = space[len(sizes) + 5 * MOST_LOOPS :].view(np.uint64).reshape((-1, 3))
+    offsets = scratch[len(sizes) + 5 * MOST_LOOPS :].view(np.uint64).reshape((-1, 3))
     kept, summed = offsets[: len(offsets) // 2], offsets[len(offsets) // 2 :]
     if first_step == 0 and first_block == 0 and not in_logs:
         for table in range(steps[0, OUT]):

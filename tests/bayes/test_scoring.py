@@ -1,0 +1,95 @@
+"""Scoring tables through a real server."""
+
+import gzip
+import io
+
+import numpy as np
+import pandas
+import pytest
+
+import thence
+from thence import Reason, row_streams
+
+CLINIC = b"""
+nodes:
+  Age: {cuts: [18, 65], table: [0.2, 0.6, 0.2]}
+  Smoker: {states: [yes, no], parents: [Age], table: [[0, 1], [0.3, 0.7], [0.1, 0.9]]}
+  Visits: {states: [0, 1, 2], parents: [Smoker], table: [[0.2, 0.3, 0.5], [0.6, 0.3, 0.1]]}
+"""
+ROWS = [{"Age": 40.5, "Visits": 2}, {}, {"Smoker": "no"}, {"Age": 70, "Smoker": "yes", "Visits": 0}]
+CSV = "id,Age,Smoker,Visits\na,40.5,,2\nb,,,\nc,,no,\nd,70,yes,0\n"
+
+
+@pytest.fixture(scope="module")
+def net(client):
+    kb = client.create("bayes-scoring")
+    kb.load(thence.Source("clinic.yaml", CLINIC))
+    yield kb.network("clinic")
+    client.drop(kb.name)
+
+
+def csv(text, name="rows.csv", encoding="utf-8"):
+    return thence.Source(name, text.encode(encoding))
+
+
+TABLES = {
+    "csv": lambda: csv(CSV),
+    "zipped": lambda: thence.Source("rows.csv.gz", gzip.compress(CSV.encode())),
+    "spreadsheet": lambda: csv(
+        CSV.upper().replace(",", ";").replace(".", ",").replace("\n", "\r\n"), encoding="utf-8-sig"
+    ),
+    "from R": lambda: csv("Age,Smoker,Visits\n40.5,NA,2\nNA,NA,NA\nNA,FALSE,NA\n70,TRUE,0\n"),
+    "open file": lambda: io.StringIO(CSV),
+    "frame": lambda: pandas.DataFrame(ROWS),
+    "frames": lambda: pandas.read_csv(io.StringIO(CSV), chunksize=3),
+    "rows": lambda: ROWS,
+    "generator": lambda: (row for row in ROWS),
+}
+
+
+@pytest.mark.parametrize("form", TABLES)
+def test_every_form_of_a_table_scores_as_single_queries_do(net, form, monkeypatch):
+    monkeypatch.setattr(row_streams, "_ROWS_PER_TABLE", 1)
+    for answer, row in zip(net.score(TABLES[form]()), ROWS, strict=True):
+        expected = net.posterior(evidence=row)
+        assert answer.log_evidence == pytest.approx(expected.log_evidence)
+        assert all(answer[name] == pytest.approx(expected[name]) for name in expected)
+
+
+def test_a_bad_row_gets_its_own_error(net):
+    scores = net.score(csv("Age,Smoker\n30,yess\n10,yes\nold,no\n30,no\n"), "Visits")
+    reasons = {row: (fault.reason, fault.position.line) for row, fault in scores.errors.items()}
+    assert reasons == {
+        0: (Reason.UNKNOWN_STATE, 2),
+        1: (Reason.IMPOSSIBLE_EVIDENCE, 3),
+        2: (Reason.UNKNOWN_STATE, 4),
+    }
+    assert scores.column("Visits", "0") == pytest.approx([np.nan, np.nan, np.nan, 0.6], nan_ok=True)
+    with pytest.raises(thence.InvalidInput, match="did you mean 'yes'"):
+        scores[0]
+
+
+def test_pages_keep_the_order_and_report_progress(net):
+    smokers = np.random.default_rng(0).choice(["yes", "no", "maybe"], 20_000, p=[0.5, 0.499, 0.001])
+    table, seen = {"id": np.arange(20_000), "Smoker": smokers}, []
+    scores = net.score(table, "Visits", echo=True, progress=lambda *counts: seen.append(counts))
+    assert list(scores.errors) == np.flatnonzero(smokers == "maybe").tolist()
+    assert ((scores.column("Visits", "2") > 0.3) == (smokers == "yes")).all()
+    assert pandas.DataFrame(scores.columns())["id"].tolist() == list(map(str, range(20_000)))
+    assert seen[0] < seen[-1] == (20_000, 20_000)
+    assert [page.first_row + len(page) for page in net.score_pages(table)] == [done for done, _ in seen]
+
+
+def test_a_misspelt_column_is_an_error_unless_it_is_ignored(net):
+    table = csv("Smokr,Visits\nyes,2\n")
+    with pytest.raises(thence.InvalidInput, match="rename it 'Smoker'"):
+        net.score(table)
+    scores = net.score(table, "Visits", ignore=["Smokr", "Visits"])
+    assert scores[0]["Visits"] == pytest.approx(net.posterior("Visits")["Visits"])
+    with pytest.raises(thence.InvalidInput, match="no column is named after a variable"):
+        net.score(csv("a,b\n1,2\n"))
+
+
+@pytest.mark.parametrize("table", [csv("Age,Smoker\n"), []])
+def test_a_table_without_rows(net, table):
+    assert net.score(table).probabilities.shape == (0, 8)
