@@ -1,0 +1,75 @@
+"""The choice among the exact methods, by price."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+from thence.errors import Error, LimitExceeded, Reason, error
+from thence_kb import budget
+from thence_kb.probabilistic.evaluation import GaveUp
+from thence_kb.probabilistic.formula import Floats, Formula
+from thence_kb.probabilistic.worlds import Enumeration
+
+if TYPE_CHECKING:
+    from thence_kb.probabilistic.junction import JunctionTree
+
+_MOST_WORLDS_LISTED = 1 << 12
+# In multiply-adds on a junction tree. Up to the first, nothing else is worth trying.
+_CHEAP_WORK, _CHEAP_WORK_FOR_EACH_NODE = 4e6, 2000
+_WORK_IN_A_DIAGRAM_STEP = 100
+_WORK_IN_A_SECOND = 2e8
+
+
+class Method(Protocol):
+    """Both results begin with a natural logarithm. If it is -inf, the evidence is impossible."""
+
+    name: str
+
+    @property
+    def bytes(self) -> int:
+        """Roughly, the memory that it keeps."""
+
+    def marginals(self, weights: Floats, evidence: Sequence[int]) -> tuple[float, Floats]:
+        """The probability of the evidence, and of each target given the evidence."""
+
+    def likeliest(self, weights: Floats, evidence: Sequence[int]) -> tuple[float, list[int]]:
+        """The likeliest world in which the evidence holds: its probability, and each choice's state."""
+
+
+def compile_formula(formula: Formula, targets: Sequence[int], evidence: Sequence[int]) -> Method:
+    """A method that serves any weights and evidence. The `evidence` given here only helps to price it."""
+    if len(formula.sizes) < 32 and math.prod(formula.sizes) <= _MOST_WORLDS_LISTED:
+        return Enumeration(formula, targets)
+    tree = _affordable_tree(formula, targets)
+    if tree and tree.work < _CHEAP_WORK + _CHEAP_WORK_FOR_EACH_NODE * len(formula.nodes):
+        return tree
+    from thence_kb.probabilistic.diagram import DecisionDiagram
+
+    # A diagram cannot be priced beforehand, so it gets about the time that the tree would take.
+    steps = tree.work / _WORK_IN_A_DIAGRAM_STEP if tree else math.inf
+    try:
+        diagram = DecisionDiagram(formula, targets, steps)
+        diagram.prepare(evidence, steps)
+    except GaveUp:
+        if tree:
+            return tree
+        raise
+    return diagram
+
+
+def too_large(formula: Formula) -> Error:
+    message = (
+        f"exact inference over these {len(formula.sizes):,} random choices does not fit the limits of time and "
+        "memory; ask for an estimate by sampling instead"
+    )
+    return error(Reason.TOO_LARGE, message, choices=len(formula.sizes))
+
+
+def _affordable_tree(formula: Formula, targets: Sequence[int]) -> "JunctionTree | None":
+    from thence_kb.probabilistic.junction import JunctionTree
+
+    try:
+        tree = JunctionTree(formula, targets)
+    except (GaveUp, LimitExceeded):
+        return None
+    return tree if tree.work / _WORK_IN_A_SECOND < budget.current().remaining() else None

@@ -1,0 +1,201 @@
+:- module(thence_ground_request, [ground/8, texts/2]).
+:- set_module(base(system)).
+:- use_module(library(apply), [maplist/2, maplist/3, maplist/4]).
+:- use_module(library(lists), [append/2, member/2, nth0/3]).
+:- use_module(library(solution_sequences), [distinct/2]).
+:- use_module(thence(certainty), [analyse_version/1]).
+:- use_module(thence(clauses), [program_clause/3]).
+:- use_module(thence(declarations), [own/2]).
+:- use_module(thence(errors), [fault/3]).
+:- use_module(thence(ground_store)).
+:- use_module(thence(grounder)).
+:- use_module(thence(syntax), [bind_variables/2, text_term/3]).
+
+/** <module> One question's ground program, in the form that thence_kb.probabilistic.grounding reads
+*/
+
+% Answers are looked up by their text, so `table(a)` must not come out as `(table a)`.
+:- set_module(thence_atom_text:base(thence_reading)),
+   forall(( current_op(_, Type, thence_standard:Name), memberchk(Type, [fx, fy]), atom_codes(Name, [First|_]),
+            code_type(First, alpha)
+          ),
+          op(0, Type, thence_atom_text:Name)).
+
+%!  ground(+Version, +Seconds, +Purpose, +Goals, +Bindings, +Observed, +Patterns, -Program) is det.
+%
+%   Goals, Observed and Patterns are texts. Purpose is one of:
+%
+%     - `marginals`: Goals are the queries, or if there are none the program's own are
+%     - `world`: the same, and every uncertain atom is named
+%     - `strategy`: there are no queries, and the program's utilities are grounded
+%     - `information`: both queries and utilities
+
+ground(Version, Seconds, Purpose, Goals, Bindings, Observed, Patterns, Program) :-
+    analyse_version(Version),
+    setup_call_cleanup(
+        open_store(Seconds),
+        once(program(Purpose, Goals, Bindings, Observed, Patterns, Program)),
+        ( abolish_module_tables(thence_grounder), close_store )).
+
+%!  texts(+Terms, -Texts) is det.
+
+texts(Terms, Texts) :-
+    maplist(atom_text, Terms, Texts).
+
+atom_text(Term, Text) :-
+    copy_term_nat(Term, Copy),
+    numbervars(Copy, 0, _, [singletons(true)]),
+    format(atom(Text), "~W", [Copy, [quoted(true), numbervars(true), module(thence_atom_text)]]).
+
+program(Purpose, Goals, Bindings, Observed, Patterns,
+        [Answers, Utilities, Stated, Observations, Rules, Choices, Matches, Network, Unsettled, Atoms]) :-
+    findall(Goal, distinct(Goal, query(Purpose, Goals, Bindings, Goal)), Queries),
+    maplist(query_answers, Queries, Answers),
+    findall(Utility, ( memberchk(Purpose, [strategy, information]), utility(Utility) ), Utilities),
+    findall(Evidence, stated_evidence(Evidence), Stated),
+    maplist(observation, Observed, Observations),
+    stored_rules(Rules),
+    stored_choices(Stored),
+    choice_columns(Stored, Choices),
+    maplist(matching_outcomes(Stored), Patterns, Matches),
+    findall([Node|Outcome], stored_name(network(Outcome), Node), Network),
+    findall([Node, Text], ( stored_name(once(unsettled(Node, Goal)), _), atom_text(Goal, Text) ), Unsettled),
+    findall(Atom, ( Purpose == world, named_atom(Atom) ), Atoms).
+
+query(Purpose, [], _, Goal) :-
+    !,
+    Purpose \== strategy,
+    stated(query(Goal)).
+query(_, Texts, Bindings, Goal) :-
+    maplist(text_term, Texts, Goals, NameLists),
+    append(NameLists, Names),
+    bind_variables(Bindings, Names),
+    maplist(share_if_bound(Names, Bindings), Names),
+    member(Goal, Goals).
+
+% A name that is bound is bound in every goal that has it.
+share_if_bound(Names, Bindings, Name=Variable) :-
+    (   memberchk([Name, _], Bindings)
+    ->  memberchk(Name=Variable, Names)
+    ;   true
+    ).
+
+stated(Head) :-
+    functor(Head, Name, Arity),
+    own(Name, Arity),
+    possibly(Head).
+
+%   The query and then its instances, each as [Text, Term, Node, IsGround].
+
+query_answers(Goal, [Query|Answers]) :-
+    answer_row(Goal-1, Query),
+    instances(Goal, Pairs),
+    maplist(answer_row, Pairs, Answers).
+
+answer_row(Instance-Node, [Text, Copy, Node, IsGround]) :-
+    atom_text(Instance, Text),
+    copy_term_nat(Instance, Copy),
+    ( ground(Instance) -> IsGround = 1 ; IsGround = 0 ).
+
+utility([Text, Node, Value]) :-
+    distinct(Goal-Amount, stated(utility(Goal, Amount))),
+    (   catch(Value is float(Amount), error(_, _), fail),
+        abs(Value) < inf
+    ->  true
+    ;   fault('INVALID_MODEL', "the utility of ~p must be a number, not ~p", [Goal, Amount])
+    ),
+    instances(Goal, Pairs),
+    member(Instance-Node, Pairs),
+    atom_text(Instance, Text).
+
+%   Evidence is [Text, Node, Truth]. On a goal with variables it is evidence on each instance.
+
+stated_evidence([Text, Node, Truth]) :-
+    (   stated(evidence(Written, Value))
+    ;   stated(evidence(Written)),
+        Value = true
+    ),
+    (   Value == true
+    ->  Claim = 1
+    ;   Value == false
+    ->  Claim = 0
+    ;   Value \== none,
+        fault('INVALID_EVIDENCE', "the evidence on ~p must be true or false, not ~p", [Written, Value])
+    ),
+    signed_instance(Written, Text, Node, Negated),
+    Truth is Claim xor Negated.
+
+observation(Text, [Predicate, Instances]) :-
+    text_term(Text, Goal, _),
+    unsigned(Goal, Atom, _),
+    indicator(Atom, Predicate),
+    findall([Instance, Node, Negated], signed_instance(Goal, Instance, Node, Negated), Instances).
+
+signed_instance(Written, Text, Node, Negated) :-
+    unsigned(Written, Goal, Negated),
+    instances(Goal, Pairs),
+    (   Pairs == []
+    ->  Instance-Node = Goal-1
+    ;   member(Instance-Node, Pairs)
+    ),
+    atom_text(Instance, Text).
+
+unsigned(Written, Goal, Negated) :-
+    (   nonvar(Written),
+        ( Written = (\+ Goal) ; Written = not(Goal) )
+    ->  Negated = 1
+    ;   Goal = Written,
+        Negated = 0
+    ).
+
+indicator(Goal, Text) :-
+    (   callable(Goal)
+    ->  functor(Goal, Name, Arity, _),
+        format(atom(Text), "~w/~w", [Name, Arity])
+    ;   fault('INVALID_EVIDENCE', "expected an atom or a compound term, not ~p", [Goal])
+    ).
+
+%   Columns of first nodes, counts of heads and all probabilities, and then the decisions' names.
+
+choice_columns(Choices, [Firsts, Counts, Probabilities, Decisions]) :-
+    findall(First, member(choice(First, _, _), Choices), Firsts),
+    findall(Count, ( member(choice(_, _, Own), Choices), length(Own, Count) ), Counts),
+    findall(P, ( member(choice(_, _, Own), Choices), member(P, Own) ), Probabilities),
+    findall([First|Texts],
+            ( member(choice(First, Outcomes, []), Choices),
+              findall(Text, ( member(_-Head, Outcomes), atom_text(Head, Text) ), Texts)
+            ),
+            Decisions).
+
+%   For each choice with a head that matches: [FirstNode, Index, Text].
+
+matching_outcomes(Choices, Written, [Predicate, Matches]) :-
+    text_term(Written, Pattern, _),
+    indicator(Pattern, Predicate),
+    findall([First, Index, Text],
+            ( member(choice(First, Outcomes, _), Choices),
+              nth0(Index, Outcomes, _-Pattern),
+              atom_text(Pattern, Text)
+            ),
+            Matches),
+    functor(Pattern, Name, Arity, _),
+    (   \+ own(Name, Arity)
+    ->  throw(error(existence_error(procedure, Name/Arity), _))
+    ;   \+ is_annotated(Pattern)
+    ->  fault('INVALID_ARGUMENT', "no annotated clause has a head like ~p, so it has no probability to set", [Pattern])
+    ;   true
+    ).
+
+is_annotated(Pattern) :-
+    program_clause(Pattern, Body, _),
+    ( Body = '$uncertain'(_) ; Body = ('$uncertain'(_), _) ).
+
+named_atom([Text, Node]) :-
+    (   stored_name(call(Atom), Node)
+    ;   stored_name(answer(_, Atom), Node)
+    ),
+    ground(Atom),
+    functor(Atom, Name, Arity, _),
+    own(Name, Arity),
+    \+ is_certain(Node),
+    atom_text(Atom, Text).

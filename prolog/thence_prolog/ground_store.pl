@@ -1,0 +1,185 @@
+:- module(thence_ground_store,
+          [ open_store/1,               % +Seconds
+            close_store/0,
+            fresh_node/1,               % -Node
+            named_node/2,               % +Key, -Node
+            first_time/1,               % +Key
+            add_rule/2,                 % +Node, +Literals
+            is_certain/1,               % +Node
+            has_rule/1,                 % +Node
+            outcome_literal/3,          % +Mark, +Ref, -Literal
+            stored_rules/1,             % -Numbers
+            stored_choices/1,           % -Choices
+            stored_name/2               % ?Key, ?Node
+          ]).
+:- set_module(base(system)).
+:- use_module(library(lists), [append/3, member/2]).
+:- use_module(thence(annotations), [outcome_probabilities/2, probabilistic_error/3]).
+:- use_module(thence(clauses), [clause_position/3]).
+:- use_module(thence(errors), [fault/3]).
+
+/** <module> The ground program, as the grounder finds it
+
+A node is an even number, and the next odd number is its negation. Node 0 is true. A node is an outcome of
+a choice, a state of a network's variable, or true if all the literals of one of its rules are.
+*/
+
+most_nodes(4_000_000).
+
+%!  open_store(+Seconds) is det.
+%
+%   Start an empty program, which is refused as too large if it is still growing after Seconds.
+
+open_store(Seconds) :-
+    get_time(Now),
+    GiveUp is Now + Seconds,
+    trie_new(Names),
+    trie_new(Rules),
+    trie_new(States),
+    nb_setval(thence_ground_store, store(2, GiveUp, Names, Rules, States)).
+
+close_store :-
+    nb_getval(thence_ground_store, store(_, _, Names, Rules, States)),
+    forall(member(Trie, [Names, Rules, States]), trie_destroy(Trie)),
+    nb_delete(thence_ground_store).
+
+%!  fresh_node(-Node) is det.
+
+fresh_node(Node) :-
+    fresh_nodes(1, Node).
+
+fresh_nodes(Count, First) :-
+    nb_getval(thence_ground_store, Store),
+    arg(1, Store, First),
+    Next is First + 2 * Count,
+    nb_setarg(1, Store, Next),
+    (   First >> 9 =:= Next >> 9
+    ->  true
+    ;   check_size(Next, Store)
+    ).
+
+check_size(Next, Store) :-
+    Count is Next // 2,
+    (   most_nodes(Most),
+        Count < Most,
+        arg(2, Store, GiveUp),
+        get_time(Now),
+        Now < GiveUp
+    ->  true
+    ;   fault('TOO_LARGE', "the query depends on more than ~D ground atoms, and perhaps on infinitely many; \c
+                            bound its recursion, or allow more time", [Count])
+    ).
+
+%!  named_node(+Key, -Node) is det.
+%
+%   The same Node for each variant of Key.
+
+named_node(Key, Node) :-
+    nb_getval(thence_ground_store, store(_, _, Names, _, _)),
+    (   trie_lookup(Names, Key, Node0)
+    ->  true
+    ;   fresh_node(Node0),
+        trie_insert(Names, Key, Node0)
+    ),
+    Node = Node0.
+
+%!  first_time(+Key) is semidet.
+
+first_time(Key) :-
+    nb_getval(thence_ground_store, store(_, _, Names, _, _)),
+    trie_insert(Names, once(Key), true).
+
+%!  add_rule(+Node, +Literals) is det.
+
+add_rule(Node, Literals) :-
+    nb_getval(thence_ground_store, store(_, _, _, Rules, States)),
+    (   Literals == []
+    ->  trie_update(States, Node, certain)
+    ;   trie_insert(Rules, [Node|Literals]),
+        \+ trie_lookup(States, Node, _)
+    ->  trie_insert(States, Node, possible)
+    ;   true
+    ).
+
+is_certain(Node) :-
+    nb_getval(thence_ground_store, store(_, _, _, _, States)),
+    trie_lookup(States, Node, certain).
+
+has_rule(Node) :-
+    nb_getval(thence_ground_store, store(_, _, _, _, States)),
+    trie_lookup(States, Node, _).
+
+%!  outcome_literal(+Mark, +Ref, -Literal) is det.
+%
+%   The node for one head of this ground instance of the annotated clause Ref.
+
+outcome_literal(choice(Id, Index, Outcomes, Variables), Ref, Literal) :-
+    nb_getval(thence_ground_store, store(_, _, Names, _, _)),
+    (   trie_lookup(Names, choice(Id, Variables), First)
+    ->  true
+    ;   catch(checked_probabilities(Outcomes, Probabilities), thence_error(Reason, Message),
+              clause_fault(Ref, Reason, Message)),
+        length(Outcomes, Count),
+        fresh_nodes(Count, First),
+        trie_insert(Names, choice(Id, Variables), First),
+        trie_insert(Names, outcomes(First), Outcomes-Probabilities)
+    ),
+    Literal is First + 2 * Index.
+
+checked_probabilities(Outcomes, Probabilities) :-
+    (   ground(Outcomes)
+    ->  true
+    ;   member(_-Head, Outcomes),
+        \+ ground(Head)
+    ->  probabilistic_error('INVALID_MODEL', "~q is uncertain, so its variables must be bound by \c
+                             the call or by the clause's body", [Head])
+    ;   true
+    ),
+    outcome_probabilities(Outcomes, Probabilities).
+
+clause_fault(Ref, Reason, Message) :-
+    (   clause_position(Ref, File, Line),
+        Line > 0
+    ->  fault(Reason, "~w:~w: ~w", [File, Line, Message])
+    ;   fault(Reason, "~w", [Message])
+    ).
+
+%!  stored_rules(-Numbers) is det.
+%
+%   The rules end to end, each as its length, its node and its literals.
+
+stored_rules(Numbers) :-
+    nb_getval(thence_ground_store, store(_, _, _, Rules, States)),
+    findall([Node], trie_gen(States, Node, certain), Facts),
+    findall(Rule, trie_gen(Rules, Rule), Unsorted, Facts),
+    msort(Unsorted, Sorted),
+    end_to_end(Sorted, Numbers).
+
+end_to_end([], []).
+end_to_end([Rule|Rules], [Length|Numbers]) :-
+    length(Rule, Length),
+    append(Rule, Rest, Numbers),
+    end_to_end(Rules, Rest).
+
+%!  stored_choices(-Choices) is det.
+%
+%   Each is choice(FirstNode, Outcomes, Probabilities). Their order does not depend on that of the tables'
+%   answers, which differs between processes, so a seed draws the same sample in any of them.
+
+stored_choices(Choices) :-
+    nb_getval(thence_ground_store, store(_, _, Names, _, _)),
+    findall(Id-Variables-choice(First, Outcomes, Probabilities),
+            ( trie_gen(Names, choice(Id, Variables), First),
+              trie_lookup(Names, outcomes(First), Outcomes-Probabilities)
+            ),
+            Keyed),
+    keysort(Keyed, Sorted),
+    findall(Choice, member(_-Choice, Sorted), Choices).
+
+%!  stored_name(?Key, ?Node) is nondet.
+%
+%   What named_node/2 was asked for, and as once(Key) what first_time/1 was.
+
+stored_name(Key, Node) :-
+    nb_getval(thence_ground_store, store(_, _, Names, _, _)),
+    trie_gen(Names, Key, Node).
