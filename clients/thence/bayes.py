@@ -1,27 +1,23 @@
 """Questions about a Bayesian network: the methods of `kb.network(name)`."""
 
-import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from thence.calls import Call, Mode, NetworkHandle, Stream, Upload, rpc
+from thence.batches import BatchMethods
+from thence.calls import Call, Mode, Stream, Upload, rpc
 from thence.enumeration import Enumeration
-from thence.errors import Reason, error
 from thence.evidence import Evidence, Likelihood, evidence_message
 from thence.posteriors import Assignment, Estimate, Independence, Joint, Posterior
 from thence.row_streams import upload_rows
 from thence.scores import Samples, Scores
 from thence.uploads import Progress, Table
 from thence.v1 import bayes_pb2 as pb
-from thence.wire.errors import read_item_error
 
 # One variable or several.
 Names: TypeAlias = str | Iterable[str]
 
-_KINDS = {field.message_type: field.name for field in pb.InferBatchRequest.Question.DESCRIPTOR.fields}
 
-
-class BayesMethods(NetworkHandle[Mode]):
+class BayesMethods(BatchMethods[Mode]):
     """Queries take three kinds of finding:
 
     `evidence` gives variables their observed states, `likelihood` gives each state of a variable a weight,
@@ -238,24 +234,6 @@ class BayesMethods(NetworkHandle[Mode]):
         upload = self._scoring(table, targets, ignore, echo, progress, timeout)
         return Stream(upload, lambda page: [Scores.from_pages([_reported(page, progress)])], None)
 
-    @rpc
-    def batch(
-        self, questions: Callable[[Any], Iterable[Any]], *, timeout: float | None = None
-    ) -> Call[list[Any]]:
-        """Many questions in one call, as in `batch(lambda ask: [ask.most_probable(case) for case in cases])`.
-
-        The answers come in order, with a `thence.Error` in place of each that failed.
-        """
-        ask: Any = copy.copy(self)
-        ask._transport = _Unsent()
-        calls, answers = list(questions(ask)), list[pb.InferBatchResponse.Answer]()
-        request = pb.InferBatchRequest(scope=self._scope(timeout), questions=map(_as_question, calls))
-        return Call(
-            request,
-            lambda _: list(map(_read_answer, calls, answers)),
-            lambda page: answers.extend(page.answers),
-        )
-
     def _question(self, timeout: float | None, *findings: Any) -> dict[str, Any]:
         return {"scope": self._scope(timeout), "network": self.name, "evidence": evidence_message(*findings)}
 
@@ -279,32 +257,8 @@ class BayesMethods(NetworkHandle[Mode]):
         return upload_rows(request, table, _listed(ignore))
 
 
-class _Unsent:
-    """A transport that hands each call back."""
-
-    def call(self, call: object) -> object:
-        return call
-
-    stream = call
-
-
 def _listed(names: Names | None) -> list[str]:
     return [names] if isinstance(names, str) else [] if names is None else list(names)
-
-
-def _as_question(call: Any) -> pb.InferBatchRequest.Question:
-    kind = _KINDS.get(getattr(getattr(call, "request", None), "DESCRIPTOR", None))
-    if kind is None:
-        raise error(
-            Reason.INVALID_ARGUMENT, "a batch takes single questions, each put to the function's argument"
-        )
-    call.request.ClearField("scope")
-    return pb.InferBatchRequest.Question(**{kind: call.request})
-
-
-def _read_answer(call: Call[Any], answer: pb.InferBatchResponse.Answer) -> Any:
-    kind = answer.WhichOneof("kind")
-    return read_item_error(answer.error) if kind == "error" else call.read(getattr(answer, str(kind)))
 
 
 def _reported(page: pb.ScoreTableResponse, progress: Progress | None) -> pb.ScoreTableResponse:

@@ -9,22 +9,21 @@ from typing import Any
 from thence.calls import Upload
 from thence.evidence import label_of
 from thence.uploads import Table, upload_table
-from thence.v1.bayes_pb2 import ScoreTableRequest
 from thence.v1.common_pb2 import File
 from thence.wire.sources import CHUNK_BYTES
 
 _ROWS_PER_TABLE = 10_000
 
 
-def upload_rows(request: ScoreTableRequest, rows: Table, columns: list[str]) -> Upload:
-    """Rows given as mappings are sent with the `columns` too, whether or not they have them."""
+def upload_rows(request: Any, rows: Table, columns: list[str]) -> Upload:
+    """As `upload_table`. Rows given as mappings are sent with the `columns` too, even if blank."""
     if isinstance(rows, io.IOBase):
         name = PurePath(str(getattr(rows, "name", "")))
         request.table.name = name.name if name.suffix else "table.csv"
-        return Upload(request, (ScoreTableRequest(table=File(content=chunk)) for chunk in _chunks(rows)))
+        return Upload(request, (type(request)(table=File(content=chunk)) for chunk in _chunks(rows)))
     tables = _tables(iter(rows), columns) if isinstance(rows, Iterator | list | tuple) else iter([rows])
     first = upload_table(request, next(tables))
-    further = (upload_table(ScoreTableRequest(), table) for table in tables)
+    further = (upload_table(type(request)(), table) for table in tables)
     rest = (message for upload in further for message in itertools.chain([upload.first], upload.rest))
     return Upload(first.first, itertools.chain(first.rest, rest))
 

@@ -63,7 +63,12 @@ def test_scoring_a_pipe_keeps_identifiers_as_text(infer):
     assert table["id"].tolist() == ["'=1+1", "-7"]
     assert table["P(Burglary=yes)"][0] == pytest.approx(0.2841718)
     assert "unknown state of JohnCalls" in table["error"][1]
-    assert (finished.returncode, finished.stderr.splitlines()[-1]) == (1, "Scored 1 of 2 rows")
+    assert (finished.returncode, finished.stderr.splitlines()[-1]) == (1, "Answered 1 of 2 rows")
+
+
+def test_a_table_among_the_files_is_scored(cli, examples):
+    rows = cli("infer", examples / "burglary.bif", examples / "calls.csv", "--json").stdout.splitlines()
+    assert [json.loads(row)["night"] for row in rows] == ["Monday", "Tuesday", "Wednesday", "Thursday"]
 
 
 def test_a_failure_leaves_the_output_file_alone(infer, tmp_path):

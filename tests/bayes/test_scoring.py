@@ -12,9 +12,9 @@ from thence import Reason, row_streams
 
 CLINIC = b"""
 nodes:
-  Age: {cuts: [18, 65], table: [0.2, 0.6, 0.2]}
-  Smoker: {states: [yes, no], parents: [Age], table: [[0, 1], [0.3, 0.7], [0.1, 0.9]]}
-  Visits: {states: [0, 1, 2], parents: [Smoker], table: [[0.2, 0.3, 0.5], [0.6, 0.3, 0.1]]}
+  Age: {states: [young, adult, old], cuts: [18, 65], table: [0.2, 0.6, 0.2]}
+  Smoker: {states: [yes, no], parents: [Age], table: {young: [0, 1], adult: [0.3, 0.7], old: [0.1, 0.9]}}
+  Visits: {states: [0, 1, 2], parents: [Smoker], table: {yes: [0.2, 0.3, 0.5], no: [0.6, 0.3, 0.1]}}
 """
 ROWS = [{"Age": 40.5, "Visits": 2}, {}, {"Smoker": "no"}, {"Age": 70, "Smoker": "yes", "Visits": 0}]
 CSV = "id,Age,Smoker,Visits\na,40.5,,2\nb,,,\nc,,no,\nd,70,yes,0\n"
@@ -57,7 +57,7 @@ def test_every_form_of_a_table_scores_as_single_queries_do(net, form, monkeypatc
 
 
 def test_a_bad_row_gets_its_own_error(net):
-    scores = net.score(csv("Age,Smoker\n30,yess\n10,yes\nold,no\n30,no\n"), "Visits")
+    scores = net.score(csv("Age,Smoker\n30,yess\n10,yes\naged,no\n30,no\n"), "Visits")
     reasons = {row: (fault.reason, fault.position.line) for row, fault in scores.errors.items()}
     assert reasons == {
         0: (Reason.UNKNOWN_STATE, 2),

@@ -22,26 +22,26 @@ def evidence_options(function: Callable[..., Any]) -> Callable[..., Any]:
     def command(
         *arguments: Any, evidence: list[str], likelihood: list[str], do: list[str], **options: Any
     ) -> Any:
-        weights = {name: _weights(text) for name, text in _pairs(likelihood, "--likelihood").items()}
+        weights = {name: _weights(text) for name, text in pairs(likelihood, "--likelihood").items()}
         findings = {
-            "evidence": _pairs(evidence, "--evidence"),
+            "evidence": pairs(evidence, "--evidence"),
             "likelihood": weights,
-            "do": _pairs(do, "--do"),
+            "do": pairs(do, "--do"),
         }
         return function(*arguments, findings=findings, **options)
 
     return command
 
 
-def _pairs(texts: Iterable[str], option: str) -> dict[str, str]:
-    pairs: dict[str, str] = {}
+def pairs(texts: Iterable[str], option: str) -> dict[str, str]:
+    found: dict[str, str] = {}
     for text in texts:
         name, equals, value = (part.strip() for part in text.partition("="))
         if not equals:
             raise click.BadParameter(f"expected a variable, = and a value, not {text!r}", param_hint=option)
-        if pairs.setdefault(name, value) != value:
-            raise click.BadParameter(f"{name} is given as both {pairs[name]} and {value}", param_hint=option)
-    return pairs
+        if found.setdefault(name, value) != value:
+            raise click.BadParameter(f"{name} is given as both {found[name]} and {value}", param_hint=option)
+    return found
 
 
 def _weights(text: str) -> dict[str, float] | list[float]:

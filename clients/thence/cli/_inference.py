@@ -5,19 +5,20 @@ import shutil
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import click
 
 import thence
 from thence.cli._output import progress_bar
-from thence.cli._table_output import table_writer
+from thence.cli._table_output import answer_table, table_writer
 from thence.cli._target import Target
 from thence.posteriors import Assignment, Bar, Posterior
+from thence.text import printable
 
 _LONGEST_BAR, _SHORTEST_BAR = 30, 8
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_ERRORS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Inference:
 
     def enumerate(self) -> None:
         working = self.net.enumerate(self._targets, **self._known)
-        self.place.report(working, *map(_printable, str(working).split("\n")))
+        self.place.report(working, *map(printable, str(working).split("\n")))
 
     def estimate(self) -> None:
         answer = self.net.estimate(
@@ -86,29 +87,27 @@ class Inference:
             if answer.gap is None
             else f": the largest gap is {answer.gap:.3g}"
         )
-        self.place.report(answer, _printable(("independent" if answer else "dependent") + why))
+        self.place.report(answer, printable(("independent" if answer else "dependent") + why))
         sys.exit(not answer)
 
     def blanket(self) -> None:
         members = self.net.blanket(self.options["blanket"], timeout=self.timeout)
-        self.place.report({"blanket": members}, *map(_printable, members))
+        self.place.report({"blanket": members}, *map(printable, members))
 
     def score(self) -> None:
-        table = sys.stdin.buffer if str(self.options["score"]) == "-" else self.options["score"]
-        rows, failed, shown = 0, 0, list[thence.Error]()
-        with (
-            table_writer(self.options["output"], self.place.json) as write,
-            progress_bar("Scoring") as progress,
-        ):
-            settings = {"ignore": self.options["ignore"], "progress": progress, "timeout": self.timeout}
-            for page in self.net.score_pages(table, self._targets, echo=True, **settings):
-                write(page.columns())
-                rows, failed = rows + len(page), failed + len(page.errors)
-                shown = [*shown, *page.errors.values()][:_ERRORS_SHOWN]
-        notes = [f"Not used as evidence: {', '.join(page.other_columns)}"] if page.other_columns else []
-        notes += [*(f"error: {fault}" for fault in shown), f"Scored {rows - failed:,} of {rows:,} rows"]
-        click.echo("\n".join(map(_printable, notes)), err=True)
-        sys.exit(failed > 0)
+        score = partial(
+            self.net.score_pages,
+            targets=self._targets,
+            ignore=self.options["ignore"],
+            echo=True,
+            timeout=self.timeout,
+        )
+        answer_table(
+            self.options["score"],
+            lambda table, progress: score(table, progress=progress),
+            self.options["output"],
+            self.place.json,
+        )
 
     @property
     def _targets(self) -> list[str]:
@@ -136,7 +135,7 @@ class Inference:
 
     def _show_likeliest(self, answer: Assignment) -> None:
         width = max(map(len, answer.states), default=0)
-        lines = [_printable(f"{name:{width}}  {state}") for name, state in answer.states.items()]
+        lines = [printable(f"{name:{width}}  {state}") for name, state in answer.states.items()]
         given = " | evidence" if self._has_findings else ""
         self.place.report(answer, *lines, f"\nP(these states{given}) = {_from_log(answer.log_probability)}")
 
@@ -148,7 +147,7 @@ def _posterior_data(answer: Posterior) -> dict[str, object]:
 def _chart(bars: list[Bar]) -> list[str]:
     from rich.cells import cell_len, set_cell_size
 
-    rows = [[_printable(label) for label in bar.labels] for bar in bars]
+    rows = [[printable(label) for label in bar.labels] for bar in bars]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     taken = sum(widths) + 2 * len(widths) + 2 + max((len(bar.figure) for bar in bars), default=0)
     length = max(_SHORTEST_BAR, min(_LONGEST_BAR, shutil.get_terminal_size().columns - taken))
@@ -167,8 +166,3 @@ def _evidence_line(log_evidence: float) -> str:
 def _from_log(logarithm: float) -> str:
     beyond_floats = decimal.Context(7, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
     return f"{decimal.Decimal(logarithm).exp(beyond_floats):g}"
-
-
-def _printable(text: str) -> str:
-    """Text that cannot steer the terminal."""
-    return text if text.isprintable() else repr(text)[1:-1]

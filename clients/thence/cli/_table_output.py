@@ -2,21 +2,41 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from thence.cli._output import print_json
-from thence.errors import Reason, unknown
+import click
+
+from thence.cli._output import print_json, progress_bar
+from thence.errors import Error, Reason, unknown
 from thence.files import file_errors
+from thence.text import printable
 
 # Each column is a list of texts, in which None is blank, or a NumPy array, in which NaN is.
 Columns = Mapping[str, Any]
 
+_ERRORS_SHOWN = 5
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".parquet": None}
 # A spreadsheet runs a cell that starts like a formula. A number or a lone sign is not one.
 _FORMULA, _HARMLESS = r"^\s*[=+@-]", r"^[+-]*$|^[+-][0-9.,]+([eE][+-]?[0-9]+)?$"
+
+
+def answer_table(
+    path: Path, pages_of: Callable[[Any, Any], Iterable[Any]], output: Path | None, as_json: bool
+) -> None:
+    """Write the pages of `pages_of(table, progress)`, sum them up, and exit with 1 if any row failed."""
+    rows, failed, shown, unused = 0, 0, list[Error](), ""
+    with table_writer(output, as_json) as write, progress_bar(path.name) as progress:
+        for page in pages_of(sys.stdin.buffer if str(path) == "-" else path, progress):
+            write(page.columns())
+            rows, failed, unused = rows + len(page), failed + len(page.errors), ", ".join(page.other_columns)
+            shown = [*shown, *page.errors.values()][:_ERRORS_SHOWN]
+    notes = [f"Not used as evidence: {unused}"] if unused else []
+    notes += [*(f"error: {fault}" for fault in shown), f"Answered {rows - failed:,} of {rows:,} rows"]
+    click.echo("\n".join(map(printable, notes)), err=True)
+    sys.exit(failed > 0)
 
 
 @contextmanager

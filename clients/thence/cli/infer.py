@@ -6,6 +6,7 @@ import click
 from thence.cli._evidence import evidence_options
 from thence.cli._network import chosen_network, network_option
 from thence.cli._target import FILE, Target, timeout_option, with_target
+from thence.sources import Kind, Source
 
 # The options that each ask one kind of question, and which of the others go with them.
 _QUESTIONS = {
@@ -61,9 +62,17 @@ def command(
     """
     from thence.cli._inference import Inference
 
+    tables = [path for path in files if _kind(path) is Kind.TABLE]
+    if len(tables) == 1 and not options["score"] and Kind.PROLOG not in map(_kind, files):
+        # With no rules to read it as facts, a table can only be meant for scoring.
+        options["score"], files = tables[0], tuple(path for path in files if path not in tables)
     question = _question(options)
     with place.open(files) as kb:
         getattr(Inference(place, chosen_network(kb, network), options, timeout), question)()
+
+
+def _kind(path: Path) -> Kind | None:
+    return next((kind for kind in Kind if Source(path.name, b"").extension in kind.value), None)
 
 
 def _question(options: dict[str, Any]) -> str:
@@ -78,7 +87,6 @@ def _question(options: dict[str, Any]) -> str:
             if question == "posterior":
                 owners = [f"--{owner}" for owner, others in _QUESTIONS.items() if name in others]
                 raise click.UsageError(f"--{name} needs {' or '.join(owners)}")
-            raise click.UsageError(
-                f"{'evidence' if name == 'findings' else f'--{name}'} does not go with --{question}"
-            )
+            option = "evidence" if name == "findings" else f"--{name}"
+            raise click.UsageError(f"{option} does not go with --{question}")
     return question

@@ -176,7 +176,9 @@ class Network:
             )
         if ((rows < -1) | (rows >= self._families.graph.sizes[observed])).any():
             raise error(Reason.UNKNOWN_STATE, "a row has an index that is neither -1 nor that of a state")
-        log_evidence, results = self._marginals.of_rows(np.require(rows, np.int32, "CW"), observed, chosen)
+        log_evidence, results = self._marginals.of_rows(
+            np.require(rows, np.int32, ["C", "W"]), observed, chosen
+        )
         results[log_evidence == -math.inf] = math.nan
         return log_evidence, results
 

@@ -1,7 +1,6 @@
 """BayesService."""
 
-import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,16 +8,14 @@ from google.protobuf.message import Message
 from google.protobuf.wrappers_pb2 import BytesValue
 from numpy.typing import NDArray
 
-from thence.errors import Error, Reason, error
+from thence.errors import Reason, error
 from thence.v1 import bayes_pb2 as pb
 from thence.wire.errors import item_error_message
-from thence_kb import budget
 from thence_kb.bayes.answers import Assignment, Posterior
 from thence_kb.bayes.network import DEFAULT_SAMPLES, DEFAULT_TOLERANCE
+from thence_service.handlers.batches import answer_pages
 from thence_service.handlers.evidence import engine_evidence
 from thence_service.worker.context import Context
-
-_PAGE_BYTES = 1 << 20
 
 
 def posterior(context: Context, request: pb.PosteriorRequest) -> pb.PosteriorResponse:
@@ -133,62 +130,30 @@ def score_table(
     context: Context, requests: Iterator[pb.ScoreTableRequest]
 ) -> Iterator[pb.ScoreTableResponse]:
     from thence_kb.bayes import scoring  # the table readers are slow to import
-    from thence_service.handlers.uploads import received_table
+    from thence_service.handlers.row_streams import received_tables
 
     options, done = next(requests), 0
     network = context.kb.network(options.network)
     variables = network.variables
     nodes = [variables.nodes[number] for number in variables.numbers(options.targets or variables.names)]
     domains = _domains({node.name: node.states for node in nodes})
-    for pieces in _tables(itertools.chain([options], requests)):
-        with received_table(pieces) as (_, table):
-            total = done + sum(map(len, table.batches([0], keep_blank=True))) if options.count_rows else 0
-            ignore, echo = options.ignored_columns, options.echo_other_columns
-            for scores in scoring.score_table(network, table, options.targets, ignore=ignore, echo=echo):
-                page = pb.ScoreTableResponse(domains=domains, first_row=done, total_rows=total)
-                _fill(page, page.LOG_EVIDENCE_FIELD_NUMBER, scores.log_evidence)
-                _fill(page, page.PROBABILITIES_FIELD_NUMBER, scores.probabilities)
-                for row, fault in scores.errors.items():
-                    page.errors.add(row=row, error=item_error_message(fault))
-                for name, cells in scores.other_columns.items():
-                    page.other_columns.add(name=name, cells=cells)
-                done += len(scores.log_evidence)
-                yield page
+    for table in received_tables(options, requests):
+        total = done + sum(map(len, table.batches([0], keep_blank=True))) if options.count_rows else 0
+        ignore, echo = options.ignored_columns, options.echo_other_columns
+        for scores in scoring.score_table(network, table, options.targets, ignore=ignore, echo=echo):
+            page = pb.ScoreTableResponse(domains=domains, first_row=done, total_rows=total)
+            _fill(page, page.LOG_EVIDENCE_FIELD_NUMBER, scores.log_evidence)
+            _fill(page, page.PROBABILITIES_FIELD_NUMBER, scores.probabilities)
+            for row, fault in scores.errors.items():
+                page.errors.add(row=row, error=item_error_message(fault))
+            for name, cells in scores.other_columns.items():
+                page.other_columns.add(name=name, cells=cells)
+            done += len(scores.log_evidence)
+            yield page
 
 
 def infer_batch(context: Context, request: pb.InferBatchRequest) -> Iterator[pb.InferBatchResponse]:
-    page, size = pb.InferBatchResponse(), 0
-    for question in request.questions:
-        budget.check()
-        if size > _PAGE_BYTES:
-            yield page
-            page, size = pb.InferBatchResponse(), 0
-        size += page.answers.add(**_answer(context, question)).ByteSize()
-    yield page
-
-
-def _answer(context: Context, question: pb.InferBatchRequest.Question) -> dict[str, Any]:
-    try:
-        if not (kind := question.WhichOneof("kind")):
-            raise error(Reason.INVALID_ARGUMENT, "the question is empty")
-        response = globals()[kind](context, getattr(question, kind))  # each kind is named after its handler
-    except Error as fault:
-        budget.check()  # running out of time ends the whole batch
-        return {"error": item_error_message(fault)}
-    response.revision = context.revision
-    return {kind: response}
-
-
-def _tables(requests: Iterable[pb.ScoreTableRequest]) -> Iterator[Iterator[pb.ScoreTableRequest]]:
-    """The requests in runs, each of which begins where a table is named."""
-    count = 0
-
-    def number(request: pb.ScoreTableRequest) -> int:
-        nonlocal count
-        count += bool(request.table.name)
-        return count
-
-    return (pieces for _, pieces in itertools.groupby(requests, number))
+    return answer_pages(context, request.questions, pb.InferBatchResponse, globals())
 
 
 def _add_marginals(response: pb.PosteriorResponse | pb.EstimatePosteriorResponse, answer: Posterior) -> None:

@@ -28,7 +28,7 @@ class ExpectedCounts:
 
         `rows` has a column for each variable, with -1 for a blank. An impossible row adds no counts.
         """
-        rows, weights = np.require(rows, np.int32, "CW"), np.require(weights, np.float64, "CW")
+        rows, weights = np.require(rows, np.int32, ["C", "W"]), np.require(weights, np.float64, ["C", "W"])
         if self._circuit:
             totals, counts = self._circuit.sum_rows(values, rows, weights)
         else:
