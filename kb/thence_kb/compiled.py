@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba import extending
 from numba.core import event
 
 from thence_kb import budget
@@ -39,6 +40,15 @@ def kernel_with(**options: Any) -> Callable[[Function], Function]:
     return compile_
 
 
+def routine(function: Function) -> Function:
+    """A function that allocates nothing and is compiled into the kernels that call it.
+
+    It compiles once whatever constants it is given, and is plain Python to any other caller.
+    """
+    options = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, extending.register_jitable(**options)(function))
+
+
 @functools.cache
 def _folder_for(package: Path) -> str:
     # numba notices a change only in a kernel's own file, not in the kernels that it calls.
@@ -57,6 +67,9 @@ def _gather_kernel_files(package: Path, texts: dict[Path, str]) -> None:
         path = Path(__file__).parent.joinpath(*module.split("."))
         if (folder := path if path.is_dir() else path.parent) != package:
             _gather_kernel_files(folder, texts)
+        elif not path.is_dir():
+            # Constants are compiled in too.
+            texts.setdefault(file := path.with_suffix(".py"), file.read_text("utf-8"))
 
 
 class _StopTheClock(event.Listener):  # type: ignore[misc]

@@ -4,6 +4,7 @@ A clause is parked while one of its assumptions is off, or while the assumptions
 redundant are all on. It waits on lists that those names keep.
 """
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.clauses import body_end
 from thence_kb.logic.saturation.engine.index import add_entry, link_entries, unlink_entries
 from thence_kb.logic.saturation.engine.layout import (
@@ -45,7 +46,7 @@ from thence_kb.logic.saturation.engine.layout import (
     UNITS,
     VALUE,
 )
-from thence_kb.logic.saturation.engine.memory import Memory, allocate, copy, item, routine
+from thence_kb.logic.saturation.engine.memory import Memory, allocate, copy, item
 from thence_kb.logic.saturation.engine.ordering import greater
 from thence_kb.logic.saturation.engine.selection import is_eligible, select_literals
 from thence_kb.logic.saturation.engine.subsumption import key_literal, note_features
@@ -173,6 +174,3 @@ def park_if_off(m: Memory, clause: int) -> bool:
             wait(m, clause, m[position] + AWAITING_ON)
             return True
     return False
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

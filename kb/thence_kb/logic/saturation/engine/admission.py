@@ -1,5 +1,6 @@
 """What becomes of a new clause: it is simplified, and unless it is redundant or known, made passive."""
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.active import retire
 from thence_kb.logic.saturation.engine.clauses import digest_draft, find_draft, store_draft
 from thence_kb.logic.saturation.engine.layout import (
@@ -15,7 +16,7 @@ from thence_kb.logic.saturation.engine.layout import (
     TOP,
     WORK,
 )
-from thence_kb.logic.saturation.engine.memory import Memory, remember, routine
+from thence_kb.logic.saturation.engine.memory import Memory, remember
 from thence_kb.logic.saturation.engine.passive import enqueue
 from thence_kb.logic.saturation.engine.simplification import apply_subsumers, simplify_draft
 from thence_kb.logic.saturation.engine.splitting import WHEN_DERIVED, WHEN_GIVEN, contradict, split
@@ -55,6 +56,3 @@ def file_clause(m: Memory, clause: int) -> bool:
         return True
     is_due = m[SPLITTING] == WHEN_DERIVED or (m[SPLITTING] == WHEN_GIVEN and m[clause + DEPTH] == 0)
     return (is_due and split(m, clause)) or enqueue(m, clause)
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

@@ -1,5 +1,6 @@
 """Backward simplification: the active clauses that a newly given one subsumes, cuts or rewrites."""
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.active import retire
 from thence_kb.logic.saturation.engine.clauses import body_end, load_draft
 from thence_kb.logic.saturation.engine.index import overlaps
@@ -26,7 +27,7 @@ from thence_kb.logic.saturation.engine.layout import (
     VISIT,
     VISITED,
 )
-from thence_kb.logic.saturation.engine.memory import Memory, routine
+from thence_kb.logic.saturation.engine.memory import Memory
 from thence_kb.logic.saturation.engine.rewriting import rewrite_draft
 from thence_kb.logic.saturation.engine.simplification import apply_relation
 from thence_kb.logic.saturation.engine.subsumption import (
@@ -91,6 +92,3 @@ def _has_matching_side(m: Memory, equation: int, term: int) -> bool:
         matches |= m[side] >= 0 and match(m, side, after(m, side), term)
         undo(m, 0)
     return matches
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

@@ -4,6 +4,7 @@ A clause holds under its assumptions: names of components, which splitting turns
 says how it came from its origin, in just enough detail for the proof to be worked out later.
 """
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.layout import (
     ANSWER,
     ASSUMPTION_COUNT,
@@ -38,7 +39,6 @@ from thence_kb.logic.saturation.engine.memory import (
     copy_items,
     mix,
     push,
-    routine,
     slot_for,
 )
 from thence_kb.logic.saturation.engine.terms import after, head, measure, variable_cell
@@ -183,6 +183,3 @@ def is_answer(m: Memory, clause: int) -> bool:
     while literal < end and head(m, literal) == ANSWER:
         literal = after(m, literal)
     return literal == end
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

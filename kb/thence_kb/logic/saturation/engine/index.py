@@ -5,6 +5,7 @@ still matches or unifies. Trees that are asked for generalisations tell variable
 repeated variable names the depth where it first occurred. In the others all variables look alike.
 """
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.layout import (
     ARITY,
     CHILDREN,
@@ -43,7 +44,6 @@ from thence_kb.logic.saturation.engine.memory import (
     mix,
     push,
     remember,
-    routine,
     slot_for,
 )
 from thence_kb.logic.saturation.engine.terms import about, after, head, same
@@ -227,6 +227,3 @@ def _visit(m: Memory, top: int, node: int, position: int, owed: int) -> int:
     """Stack a node. Unless `owed` is negative, its siblings are to be visited too."""
     m[top], m[top + 1], m[top + 2] = node, position, owed
     return top + 3 if node else top
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

@@ -10,6 +10,7 @@ The literals worked on are eligible, and neither `lσ` nor the side that holds `
 its equation. Each rule leaves its conclusion in BUILD and says whether there is one.
 """
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.clauses import begin_draft, body_end, record
 from thence_kb.logic.saturation.engine.index import overlaps
 from thence_kb.logic.saturation.engine.layout import (
@@ -41,7 +42,7 @@ from thence_kb.logic.saturation.engine.layout import (
     TREE,
     WORK,
 )
-from thence_kb.logic.saturation.engine.memory import Memory, routine
+from thence_kb.logic.saturation.engine.memory import Memory
 from thence_kb.logic.saturation.engine.ordering import greater
 from thence_kb.logic.saturation.engine.terms import (
     after,
@@ -177,6 +178,3 @@ def _factor_equations(m: Memory, entry: int, other: int, side: int) -> bool:
     emit_without(m, clause + BODY, body_end(m, clause), literal, 0)
     _conclude(m, EQUALITY_FACTORING, clause, left, 0, side)
     return True
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

@@ -1,7 +1,4 @@
-"""Where everything lies in a search's memory: the fields of each record, then the fixed addresses.
-
-`thence_kb.compiled` keys its cache on this file too, as these numbers are compiled into the kernel.
-"""
+"""Where everything lies in a search's memory: the fields of each record, then the fixed addresses."""
 
 # A cell of a term is `symbol << SIZE_BITS | size`, so these bound a clause and a signature.
 SIZE_BITS = 13

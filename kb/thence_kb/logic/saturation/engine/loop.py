@@ -8,7 +8,7 @@ inference has been made or is redundant: the clauses are saturated.
 import numpy as np
 from numpy.typing import NDArray
 
-from thence_kb.compiled import kernel_with
+from thence_kb.compiled import kernel_with, routine
 from thence_kb.logic.saturation.engine.active import activate, park_if_off, retire
 from thence_kb.logic.saturation.engine.admission import admit_draft, file_clause
 from thence_kb.logic.saturation.engine.backward import find_victims, simplify_victim
@@ -54,7 +54,7 @@ from thence_kb.logic.saturation.engine.layout import (
     UNSOLVED,
     WORK,
 )
-from thence_kb.logic.saturation.engine.memory import Memory, item, pointer_to, routine
+from thence_kb.logic.saturation.engine.memory import Memory, item, pointer_to
 from thence_kb.logic.saturation.engine.passive import dequeue, pass_turn
 from thence_kb.logic.saturation.engine.sat import solve
 from thence_kb.logic.saturation.engine.simplification import apply_subsumers, simplify_draft

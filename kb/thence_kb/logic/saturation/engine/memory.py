@@ -4,18 +4,12 @@ Nothing is ever freed, as any clause may turn out to be part of the proof.
 """
 
 import operator
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 from numba import extending, types
 
-from thence_kb.compiled import Function
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.layout import CAPACITY, COUNT, ROOM, START, TOP
-
-
-def routine(function: Function) -> Function:
-    """A function that is compiled into the kernel that calls it, and is plain Python to any other caller."""
-    options = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, extending.register_jitable(**options)(function))
 
 
 class Memory(Protocol):

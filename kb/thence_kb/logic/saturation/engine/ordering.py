@@ -11,7 +11,7 @@ Literals compare first by their predicate's level. Equations have a level to the
 predicate but the answer's, and compare as the multisets {s, t} for `s = t` and {s, s, t, t} for `s ≠ t`.
 """
 
-from thence_kb.compiled import kernel_with
+from thence_kb.compiled import kernel_with, routine
 from thence_kb.logic.saturation.engine.layout import (
     BY_VARIABLE,
     LEVEL,
@@ -20,7 +20,7 @@ from thence_kb.logic.saturation.engine.layout import (
     WEIGHT,
     WORK,
 )
-from thence_kb.logic.saturation.engine.memory import Memory, routine
+from thence_kb.logic.saturation.engine.memory import Memory
 from thence_kb.logic.saturation.engine.terms import (
     about,
     after,
@@ -133,6 +133,3 @@ def literal_greater(m: Memory, first: int, second: int) -> bool:
                 if greater(m, other_side(m, first, s), rest) or (sign_lead > 0 and greater(m, s, rest)):
                     return True
     return dominated == 2
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

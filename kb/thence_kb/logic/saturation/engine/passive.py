@@ -4,6 +4,7 @@ Each queue prices a clause in its own way, and breaks ties by age. A clause dear
 would not get its turn there in time, and is left out. A heap's items are pairs of price and clause.
 """
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.clauses import body_end, is_answer
 from thence_kb.logic.saturation.engine.index import generalisations
 from thence_kb.logic.saturation.engine.layout import (
@@ -35,7 +36,7 @@ from thence_kb.logic.saturation.engine.layout import (
     VARIABLE_COST,
     WORK,
 )
-from thence_kb.logic.saturation.engine.memory import Memory, push, routine
+from thence_kb.logic.saturation.engine.memory import Memory, push
 from thence_kb.logic.saturation.engine.terms import about, after, head, is_negative
 
 _MAX_PRICE = 1 << 30
@@ -146,6 +147,3 @@ def pass_turn(m: Memory) -> None:
             best = number
     m[QUEUES + best * QUEUE_WORDS + CREDIT] -= total
     m[CURRENT_QUEUE] = best
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

@@ -5,6 +5,7 @@ tried. Cells still to be read are a stack in BUILD, and finished ones grow downw
 the stack that has a size is known to be normal.
 """
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.clauses import record
 from thence_kb.logic.saturation.engine.index import generalisations
 from thence_kb.logic.saturation.engine.layout import (
@@ -30,7 +31,7 @@ from thence_kb.logic.saturation.engine.layout import (
     TRAIL_SIZE,
     WORK,
 )
-from thence_kb.logic.saturation.engine.memory import Memory, copy, item, routine
+from thence_kb.logic.saturation.engine.memory import Memory, copy, item
 from thence_kb.logic.saturation.engine.ordering import greater
 from thence_kb.logic.saturation.engine.terms import after, head, measure, measure_cell, other_side
 from thence_kb.logic.saturation.engine.unification import match, undo
@@ -129,6 +130,3 @@ def _is_renaming(m: Memory) -> bool:
             if m[m[m[TRAIL + earlier]]] == cell:
                 return False
     return True
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

@@ -5,6 +5,7 @@ models are small, and the first-order search sees few components at once. A lear
 premises, which makes the refutation a proof.
 """
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.layout import (
     ASSIGNED,
     CHANGED,
@@ -36,7 +37,7 @@ from thence_kb.logic.saturation.engine.layout import (
     WATCHERS,
     WORK,
 )
-from thence_kb.logic.saturation.engine.memory import Memory, allocate, copy_items, item, push, routine
+from thence_kb.logic.saturation.engine.memory import Memory, allocate, copy_items, item, push
 
 _NOT_FALSE = 1 << 30
 
@@ -242,6 +243,3 @@ def solve(m: Memory, work: int) -> bool:
             m[UNSOLVED] = 0
             return True
     return False
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

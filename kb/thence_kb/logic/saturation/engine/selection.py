@@ -4,6 +4,7 @@ The calculus is complete if they are one negative literal, or else all the maxim
 from ANY_LARGEST on break that rule, and often find a proof sooner for it.
 """
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.clauses import body_end
 from thence_kb.logic.saturation.engine.index import overlaps
 from thence_kb.logic.saturation.engine.layout import (
@@ -21,7 +22,7 @@ from thence_kb.logic.saturation.engine.layout import (
     SELECTION,
     SET_OF_SUPPORT,
 )
-from thence_kb.logic.saturation.engine.memory import Memory, routine
+from thence_kb.logic.saturation.engine.memory import Memory
 from thence_kb.logic.saturation.engine.ordering import greater, literal_greater
 from thence_kb.logic.saturation.engine.terms import (
     after,
@@ -138,6 +139,3 @@ def _count_partners(m: Memory, literal: int) -> int:
         if m[term] >= 0:
             overlaps(m, ELIGIBLE_SIDES, term, True)
     return m[PARTNERS + COUNT]
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

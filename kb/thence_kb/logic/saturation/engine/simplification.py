@@ -4,6 +4,7 @@ Each step leaves the draft smaller, or finds it redundant. A routine that return
 Either way the draft takes on the assumptions of the clauses used.
 """
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.clauses import (
     count_literals,
     finish_draft,
@@ -37,7 +38,7 @@ from thence_kb.logic.saturation.engine.layout import (
     VISITED,
     WORK,
 )
-from thence_kb.logic.saturation.engine.memory import Memory, copy, item, routine
+from thence_kb.logic.saturation.engine.memory import Memory, copy, item
 from thence_kb.logic.saturation.engine.rewriting import rewrite_draft
 from thence_kb.logic.saturation.engine.subsumption import (
     SUBSUMES,
@@ -236,6 +237,3 @@ def apply_relation(m: Memory, clause: int, outcome: int) -> None:
         m[SUBSUMED] += 1
     else:
         remove_literal(m, outcome, CUT, clause)
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

@@ -6,6 +6,7 @@ join the search, each assuming its own name, and conclusions inherit their premi
 clause then says only that its assumptions cannot all hold, and the solver must find another model.
 """
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.active import park_if_off, wait
 from thence_kb.logic.saturation.engine.clauses import (
     begin_draft,
@@ -65,7 +66,6 @@ from thence_kb.logic.saturation.engine.memory import (
     item,
     push,
     remember,
-    routine,
 )
 from thence_kb.logic.saturation.engine.passive import enqueue
 from thence_kb.logic.saturation.engine.sat import add_sat_clause
@@ -215,6 +215,3 @@ def adopt_model(m: Memory) -> None:
             m[WORK] += 4
             if (status == ACTIVE or status == PARKED) and not park_if_off(m, clause) and status == PARKED:  # noqa: SIM109
                 enqueue(m, clause)
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

@@ -4,6 +4,7 @@
 literal, which `D` has with the other sign, resolving the two cuts that literal out of `D`.
 """
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.clauses import body_end
 from thence_kb.logic.saturation.engine.layout import (
     BODY,
@@ -18,7 +19,7 @@ from thence_kb.logic.saturation.engine.layout import (
     TRAIL_SIZE,
     WORK,
 )
-from thence_kb.logic.saturation.engine.memory import Memory, copy, mix, routine
+from thence_kb.logic.saturation.engine.memory import Memory, copy, mix
 from thence_kb.logic.saturation.engine.terms import after, count_variables, head, orientations
 from thence_kb.logic.saturation.engine.unification import match, undo
 
@@ -153,6 +154,3 @@ def key_literal(m: Memory, clause: int) -> int:
             best, best_score = literal, score
         literal = after(m, literal)
     return best
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

@@ -4,6 +4,7 @@ So `f(X, g(a))` is `f:4 X:1 g:2 a:1`. The first argument follows its head, and e
 `after` the one before. Variable `n` is the symbol `~n`, which makes its cell negative.
 """
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.layout import (
     ARITY,
     DIFFERS,
@@ -13,7 +14,7 @@ from thence_kb.logic.saturation.engine.layout import (
     SYMBOL_WORDS,
     SYMBOLS,
 )
-from thence_kb.logic.saturation.engine.memory import Memory, copy, routine
+from thence_kb.logic.saturation.engine.memory import Memory, copy
 
 
 @routine
@@ -112,6 +113,3 @@ def probe(m: Memory, literal: int, negate: int, flip: int) -> int:
 @routine
 def orientations(m: Memory, literal: int) -> int:
     return 2 if is_equation(m, literal) else 1
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.

@@ -4,6 +4,7 @@ The two premises of an inference are kept apart by a bank, 0 or 1, rather than b
 is `2 * term + bank`. Bindings go on a trail, and `undo` takes them back.
 """
 
+from thence_kb.compiled import routine
 from thence_kb.logic.saturation.engine.layout import (
     BINDINGS,
     BUILD,
@@ -17,7 +18,7 @@ from thence_kb.logic.saturation.engine.layout import (
     TRAIL,
     TRAIL_SIZE,
 )
-from thence_kb.logic.saturation.engine.memory import Memory, routine
+from thence_kb.logic.saturation.engine.memory import Memory
 from thence_kb.logic.saturation.engine.terms import after, head, same, variable_cell
 
 # Unifiers can be exponentially large. One that needs more steps than this could not be stored anyway.
@@ -179,6 +180,3 @@ def reset(m: Memory) -> None:
     undo(m, 0)
     m[BUILD_END] = BUILD
     m[FRESH_VARIABLES] = 0
-
-
-# Part of the kernel: thence_kb.compiled keys its cache on this file.
