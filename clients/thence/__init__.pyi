@@ -1,4 +1,5 @@
 from . import aio as aio
+from .answers import Answer as Answer
 from .client import Client as Client
 from .client import connect as connect
 from .client import local as local
@@ -20,6 +21,7 @@ from .errors import SetupError as SetupError
 from .errors import Timeout as Timeout
 from .errors import Unauthenticated as Unauthenticated
 from .errors import Unavailable as Unavailable
+from .explanations import Explanation as Explanation
 from .knowledge_base import KnowledgeBase as KnowledgeBase
 from .knowledge_base import Network as Network
 from .network import Description as Description
@@ -29,6 +31,7 @@ from .nodes import NoisyMax as NoisyMax
 from .nodes import NoisyOr as NoisyOr
 from .nodes import Utility as Utility
 from .pictures import Picture as Picture
+from .prolog import Executed as Executed
 from .sources import Source as Source
 from .terms import Compound as Compound
 from .terms import PartialList as PartialList

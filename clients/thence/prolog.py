@@ -1,5 +1,202 @@
-from thence.calls import KnowledgeBaseHandle, Mode
+"""Asking Prolog goals."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from thence.answers import Answer, AskSummary, BatchReader, Item
+from thence.calls import Call, KnowledgeBaseHandle, Mode, Stream, rpc
+from thence.content import Written, read_written
+from thence.errors import Reason, error
+from thence.explanations import Explanation
+from thence.pictures import PictureFormat, format_message
+from thence.terms import Term
+from thence.v1 import prolog_pb2 as pb
+from thence.wire.columns import fill_column
+from thence.wire.terms import binding_messages, read_bindings
+
+Bindings = Mapping[str, Term]
+
+
+@dataclass(frozen=True)
+class Executed(Written):
+    """A committed goal. `answer` is its first, or None if it failed."""
+
+    answer: Answer | None
+    output: str
+
+
+class Predicate(NamedTuple):
+    name: str
+    arity: int
+    clauses: int
+    rules: int
+    is_built_in: bool
+
+    def __str__(self) -> str:
+        return f"{self.name}/{self.arity}"
 
 
 class PrologMethods(KnowledgeBaseHandle[Mode]):
-    pass
+    """`bind` gives variables their values as terms. `assuming` is clauses that hold for one request."""
+
+    @rpc
+    def ask(
+        self,
+        goal: str,
+        *,
+        bind: Bindings | None = None,
+        assuming: str | Iterable[str] = "",
+        limit: int | None = None,
+        timeout: float | None = None,
+        text: bool = False,
+    ) -> Stream[Answer, AskSummary]:
+        """The goal's answers, as they are found. With `text`, each also comes as swipl would write it."""
+        request = pb.AskRequest(
+            scope=self._scope(timeout),
+            goal=goal,
+            bind=binding_messages(bind),
+            assuming=_clauses(assuming),
+            limit=_limit(limit),
+            with_text=text,
+        )
+        summary = AskSummary()
+        return Stream(request, summary.read, summary)
+
+    @rpc
+    def ask_batch(
+        self,
+        goals: str | Iterable[str],
+        bind: Iterable[Bindings] | Mapping[str, Iterable[Term]] | None = None,
+        *,
+        assuming: str | Iterable[str] = "",
+        limit: int | None = None,
+        timeout: float | None = None,
+        text: bool = False,
+    ) -> Stream[Item, None]:
+        """An item for each goal, or for each row of `bind`: a list of mappings, or a mapping of columns.
+
+        An item is a list of answers. One that raises has an `error`, and the others go on.
+        """
+        request = pb.AskBatchRequest(
+            scope=self._scope(timeout), assuming=_clauses(assuming), limit=_limit(limit), with_text=text
+        )
+        if bind is not None and not isinstance(goals, str):
+            raise error(Reason.INVALID_ARGUMENT, "give one goal with `bind`, or many goals without")
+        for goal in [goals] if isinstance(goals, str) else goals:
+            _add_questions(request, goal, [{}] if bind is None else bind)
+        return Stream(request, BatchReader().read, None)
+
+    @rpc
+    def execute(
+        self,
+        goal: str,
+        *,
+        bind: Bindings | None = None,
+        expected_revision: int | None = None,
+        timeout: float | None = None,
+    ) -> Call[Executed]:
+        """Run a goal once, and commit what it asserts and retracts as one revision."""
+        scope = self._scope(timeout, expected_revision)
+        return Call(pb.ExecuteRequest(scope=scope, goal=goal, bind=binding_messages(bind)), _read_executed)
+
+    @rpc
+    def why(
+        self,
+        goal: str,
+        *,
+        bind: Bindings | None = None,
+        assuming: str | Iterable[str] = "",
+        picture: PictureFormat | None = None,
+        timeout: float | None = None,
+    ) -> Call[Explanation]:
+        """The proof of the goal's first answer."""
+        return self._explain(pb.WhyRequest, goal, bind, assuming, picture, timeout)
+
+    @rpc
+    def why_not(
+        self,
+        goal: str,
+        *,
+        bind: Bindings | None = None,
+        assuming: str | Iterable[str] = "",
+        picture: PictureFormat | None = None,
+        timeout: float | None = None,
+    ) -> Call[Explanation]:
+        """For a goal with no answer, the subgoal that stopped each clause."""
+        return self._explain(pb.WhyNotRequest, goal, bind, assuming, picture, timeout)
+
+    @rpc
+    def predicates(self, *, built_ins: bool = False) -> Call[list[Predicate]]:
+        """The knowledge base's predicates and, on request, those that the sandbox provides."""
+        return Call(
+            pb.ListPredicatesRequest(scope=self._scope(), with_built_ins=built_ins),
+            lambda response: [
+                Predicate(found.name, found.arity, found.clauses, found.rules, found.is_built_in)
+                for found in response.predicates
+            ],
+        )
+
+    @rpc
+    def listing(self, predicate: str = "_", *, timeout: float | None = None) -> Call[str]:
+        """The clauses of "name" or "name/arity", or of every predicate, as text."""
+        goal, bind = "term_to_atom(_Spec, Text), listing(_Spec)", binding_messages({"Text": predicate})
+        parts: list[str] = []
+        return Call(
+            pb.AskRequest(scope=self._scope(timeout), goal=goal, bind=bind),
+            lambda _: "".join(parts),
+            lambda response: parts.extend(printed.text for printed in response.page.output),
+        )
+
+    def _explain(
+        self,
+        request: type[pb.WhyRequest | pb.WhyNotRequest],
+        goal: str,
+        bind: Bindings | None,
+        assuming: str | Iterable[str],
+        picture: PictureFormat | None,
+        timeout: float | None,
+    ) -> Call[Explanation]:
+        message = request(
+            scope=self._scope(timeout),
+            goal=goal,
+            bind=binding_messages(bind),
+            assuming=_clauses(assuming),
+            picture=picture and format_message(picture),
+        )
+        return Call(message, Explanation.from_message)
+
+
+def _clauses(assuming: str | Iterable[str]) -> str:
+    if isinstance(assuming, str):
+        return assuming
+    return "\n".join(text if text.rstrip().endswith(".") else f"{text} ." for text in assuming)
+
+
+def _limit(limit: int | None) -> int:
+    if limit is not None and limit < 1:
+        raise error(Reason.INVALID_ARGUMENT, f"the limit must be 1 or more, or None for all, not {limit}")
+    return limit or 0
+
+
+def _add_questions(request: pb.AskBatchRequest, goal: str, bind: Any) -> None:
+    if hasattr(bind, "keys"):
+        if columns := {name: list(bind[name]) for name in bind}:
+            _add_question(request, goal, columns)
+        return
+    for names, group in groupby(bind, key=tuple):
+        rows = list(group)
+        for _ in range(1 if names else len(rows)):
+            _add_question(request, goal, {name: [row[name] for row in rows] for name in names})
+
+
+def _add_question(request: pb.AskBatchRequest, goal: str, columns: Mapping[str, Sequence[Term]]) -> None:
+    question = request.questions.add(goal=goal)
+    for name, values in columns.items():
+        fill_column(question.bind.add(), name, values)
+
+
+def _read_executed(response: pb.ExecuteResponse) -> Executed:
+    answer = Answer(read_bindings(response.answer)) if response.succeeded else None
+    return Executed(**vars(read_written(response)), answer=answer, output=response.output)

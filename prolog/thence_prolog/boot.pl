@@ -22,7 +22,7 @@ start(Folder, Separator, MaxDepth) :-
     nb_setval('$thence_max_depth', MaxDepth),
     use_module(library(prolog_stream), []),
     load_files([ thence(bridge), thence(query), thence(records), thence(writes), thence(inspection), thence(functions), thence(database),
-                 thence(directives), thence(output), thence(state), thence(builtins)
+                 thence(directives), thence(output), thence(state), thence(builtins), thence(problog_builtins)
                ],
                [if(not_loaded), imports([]), optimise(true)]),
     thence_output:capture_output,

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from thence.errors import Error, Position, Reason, Timeout, Cancelled, error
+from thence.errors import Cancelled, Error, Position, Reason, Timeout, error
 from thence.terms import Compound, String, Term
 from thence_prolog import wire
 from thence_prolog.installation import OLDEST_VERSION, missing, require_swipl

@@ -1,14 +1,18 @@
 :- module(thence_inspection, []).
 :- set_module(base(system)).
+:- use_module(library(lists), [member/2]).
+:- use_module(allowed, [plain_builtin/2, pure_library/1]).
 :- use_module(annotations, [annotated_term/2]).
 :- use_module(clauses).
-:- use_module(declarations, [own/2]).
+:- use_module(declarations, [library_in_use/1, own/2]).
+:- use_module(guard, [control_kinds/2]).
+:- use_module(links, [library_exports/3]).
 :- use_module(wire, [must_cross/1]).
 
 /** <module> The program as data, for the other engines and the console
 */
 
-:- public predicates/1, predicate_names/1, stamp/3, clauses/4.
+:- public predicates/1, predicate_names/1, built_ins/1, stamp/3, clauses/4.
 
 %!  predicates(-Predicates) is det.
 %
@@ -30,6 +34,30 @@ clause_counts(Head, Clauses, Rules) :-
 
 predicate_names(Names) :-
     findall(Text, ( own(Name, Arity), format(atom(Text), "~q/~d", [Name, Arity]) ), Names).
+
+%!  built_ins(-Indicators) is det.
+%
+%   `[Name, Arity]` for each predicate that the sandbox provides.
+
+built_ins(Indicators) :-
+    setof([Name, Arity], built_in(Name, Arity), Indicators).
+
+built_in(Name, Arity) :-
+    (   plain_builtin(Name, Arity)
+    ;   ( clause(thence_guard:replacement(Head), _) ; control_kinds(Head, _) ),
+        functor(Head, Name, Arity)
+    ;   library_predicate(Name, Arity)
+    ;   current_predicate(thence_python:Name/Arity)
+    ).
+
+library_predicate(Name, Arity) :-
+    (   '$in_library'(Name, Arity, File),
+        file_base_name(File, Library),
+        pure_library(Library)
+    ;   library_in_use(Library),
+        library_exports(Library, Indicators, _),
+        member(Name/Arity, Indicators)
+    ).
 
 %!  stamp(+Name, +Arity, -Stamp) is det.
 %

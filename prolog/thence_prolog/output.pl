@@ -4,6 +4,7 @@
 :- use_module(control, [uninterrupted/1]).
 :- use_module(errors, [ball_failure/2]).
 :- use_module(guard, [guarded/1]).
+:- use_module(listing, [print_clause/1, print_predicates/1]).
 :- use_module(queue, [enqueue/1]).
 
 /** <module> Printing
@@ -50,12 +51,9 @@ thence_guard:replacement(format_time(Name, Format, Time)) :- sink(Name, Sink), f
 thence_guard:replacement(with_output_to(Name, Goal)) :- sink(Name, Sink), with_output_to(Sink, guarded(Goal)).
 thence_guard:replacement(print_message(Kind, Message)) :- print_words(Kind, Message).
 thence_guard:replacement(debug(_, _, _)).
-thence_guard:replacement(portray_clause(Clause)) :- listing_loaded, thence_listing:print_clause(Clause).
-thence_guard:replacement(listing) :- listing_loaded, thence_listing:print_predicates(_).
-thence_guard:replacement(listing(Spec)) :- listing_loaded, thence_listing:print_predicates(Spec).
-
-listing_loaded :-
-    uninterrupted(use_module(thence(listing), [])).
+thence_guard:replacement(portray_clause(Clause)) :- print_clause(Clause).
+thence_guard:replacement(listing) :- print_predicates(_).
+thence_guard:replacement(listing(Spec)) :- print_predicates(Spec).
 
 stream(Name, Out) :-
     (   nonvar(Name),

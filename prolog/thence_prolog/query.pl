@@ -1,5 +1,7 @@
 :- module(thence_query,
-          [ first_answer/3              % +Text, +Bindings, -Answer
+          [ first_answer/3,             % +Text, +Bindings, -Answer
+            prepared_goal/4,            % +Text, +Bindings, -Goal, -Outputs
+            answer_pairs/2              % +Outputs, -Answer
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [append/3, member/2]).
@@ -11,6 +13,7 @@
 :- use_module(queue).
 :- use_module(scope).
 :- use_module(syntax, [text_term/3, bind_variables/2]).
+:- use_module(toplevel, [answer_text/3]).
 :- use_module(wire, [must_cross/1, name_variable/2]).
 
 /** <module> Answering a goal
@@ -155,10 +158,6 @@ enqueue_in_full(Outputs0, Row0, Delays, WithText) :-
     ),
     enqueue(Row).
 
-answer_text(Outputs, Goals, Text) :-
-    use_module(thence(toplevel), []),
-    thence_toplevel:answer_text(Outputs, Goals, Text).
-
 name_variables(Outputs, Term) :-
     name_each(Outputs),
     term_variables(Term, Variables),
@@ -184,17 +183,25 @@ name_others([Variable|Variables], Number) :-
 %   Run a goal once, in the current unit. Answer is a list of `[Name, Value]`, or `false`.
 
 first_answer(Text, Bindings, Answer) :-
-    inputs(Bound, Values, Bindings),
-    !,
-    prepare(Text, Bound, Goal, Values, Outputs0),
+    prepared_goal(Text, Bindings, Goal, Outputs),
     guard_goal(Goal, Safe),
     (   solution(Safe, true, _)
-    ->  copy_term_nat(Outputs0, Outputs),
-        must_cross(Outputs),
-        name_variables(Outputs, Outputs),
-        findall([Name, Value], member(Name=Value, Outputs), Answer)
+    ->  answer_pairs(Outputs, Answer)
     ;   Answer = false
     ).
+
+%!  prepared_goal(+Text, +Bindings, -Goal, -Outputs) is det.
+%!  answer_pairs(+Outputs, -Answer) is det.
+
+prepared_goal(Text, Bindings, Goal, Outputs) :-
+    once(inputs(Bound, Values, Bindings)),
+    prepare(Text, Bound, Goal, Values, Outputs).
+
+answer_pairs(Outputs0, Answer) :-
+    copy_term_nat(Outputs0, Outputs),
+    must_cross(Outputs),
+    name_variables(Outputs, Outputs),
+    findall([Name, Value], member(Name=Value, Outputs), Answer).
 
 send_pages :-
     drain(Events),

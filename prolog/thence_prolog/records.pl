@@ -8,6 +8,7 @@
 :- use_module(annotations, [annotated_term/2]).
 :- use_module(clauses).
 :- use_module(declarations).
+:- use_module(expansion, [has_expansion_hooks/0]).
 :- use_module(syntax, [read_stored/3, write_stored/1]).
 :- use_module(units).
 :- use_module(wire, [must_cross/1]).
@@ -140,6 +141,15 @@ finish_unit(Unit, true) :-
 settle(true) :-
     abolish_all_tables,
     reconcile(final).
+
+%!  is_standard(-Answer) is det.
+%
+%   Answer is true if a text would be read now as it is in a new program.
+
+:- public is_standard/1.
+
+is_standard(Answer) :-
+    ( has_standard_syntax, \+ has_expansion_hooks -> Answer = true ; Answer = false ).
 
 %!  stored_item(+Ref, -Item) is det.
 

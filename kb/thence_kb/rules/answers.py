@@ -1,5 +1,6 @@
 """Questions, and their answers in pages of columns."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
@@ -59,6 +60,35 @@ class Page:
     def rows(self) -> Iterator[dict[str, Term]]:
         values = zip(*self.columns, strict=True) if self.columns else repeat((), self.count)
         return (dict(zip(self.variables, row, strict=True)) for row in values)
+
+    def halves(self) -> tuple["Page", "Page"]:
+        """The same answers as two pages."""
+        cut = self.count // 2
+        items = bisect_right(self.ends, cut)
+        early = [output for output in self.output if output.answer < cut or output.item < items]
+        first = Page(
+            self.variables,
+            cut,
+            [column[:cut] for column in self.columns],
+            self.ends[:items],
+            {answer: goals for answer, goals in self.constraints.items() if answer < cut},
+            self.texts[:cut],
+            early,
+            {item: fault for item, fault in self.errors.items() if item < items},
+            [item for item in self.changed if item < items],
+        )
+        second = Page(
+            self.variables,
+            self.count - cut,
+            [column[cut:] for column in self.columns],
+            [end - cut for end in self.ends[items:]],
+            {answer - cut: goals for answer, goals in self.constraints.items() if answer >= cut},
+            self.texts[cut:],
+            [Output(answer - cut, item - items, text) for answer, item, text in self.output[len(early) :]],
+            {item - items: fault for item, fault in self.errors.items() if item >= items},
+            [item - items for item in self.changed if item >= items],
+        )
+        return first, second
 
 
 def read_page(prolog: Engine, term: list[Any]) -> Page:

@@ -1,7 +1,7 @@
 """A write in progress: its edits made in Prolog, and the change to store for them."""
 
 from collections import ChainMap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Sequence
 from copy import copy
 from typing import Any
 
@@ -10,7 +10,7 @@ from thence.sources import Kind, Source
 from thence.terms import String, Term
 from thence_kb.edits import Change, Edit, PutSource, RemoveSource, Retract, Run, Tell, Written, is_record
 from thence_kb.rules import records
-from thence_kb.rules.engine import Engine
+from thence_kb.rules.engine import Engine, pairs
 from thence_kb.rules.records import TOLD, Ends
 from thence_kb.rules.replay import load_source
 
@@ -45,7 +45,8 @@ class Draft:
             prolog.preload(text or "")
 
     def make(self) -> Written:
-        with self._prolog.offering("is_source", self._is_source):
+        coming = {edit.source.name for edit in self._edits if isinstance(edit, PutSource)}
+        with self._prolog.offering("is_source", lambda file: is_source(file, self._stored, coming)):
             for edit, text in zip(self._edits, self._texts, strict=True):
                 try:
                     if text is not None:
@@ -79,13 +80,13 @@ class Draft:
                 self._put.pop(name, None)
                 self._removed[name] = None
             case Tell(_, bind, clauses):
-                self._remark(TOLD_FILE, self._call("tell", ends, String(text), _pairs(bind), list(clauses)))
+                self._remark(TOLD_FILE, self._call("tell", ends, String(text), pairs(bind), list(clauses)))
             case Retract(_, bind):
-                if undefined := self._call("retract_matches", String(text), _pairs(bind)):
+                if undefined := self._call("retract_matches", String(text), pairs(bind)):
                     message = f"nothing was retracted: {self._prolog.suggestion(undefined).message}"
                     self.diagnostics.append(Diagnostic(message, None, "undefined"))
             case Run(_, bind):
-                answer = self._call("run", ends, String(text), _pairs(bind))
+                answer = self._call("run", ends, String(text), pairs(bind))
                 self._answer = None if answer == "false" else dict(answer)
 
     def _put_source(self, source: Source, text: str) -> None:
@@ -135,11 +136,6 @@ class Draft:
         removed = tuple(name for name in (*self._removed, *sorted(emptied)) if name in self._stored)
         return Change(removed, tuple(source for name, source in self._put.items() if name not in emptied))
 
-    def _is_source(self, file: str) -> Term:
-        names = {*self._stored, *(edit.source.name for edit in self._edits if isinstance(edit, PutSource))}
-        name = file.removeprefix("./")
-        return "true" if not is_record(name) and names & {name, f"{name}.pl", f"{name}.pl.gz"} else "false"
-
     def _remark(self, file: str, remarks: list[Any]) -> None:
         for severity, line, column, *rest in remarks:
             at = Position(file, line, column)
@@ -168,5 +164,8 @@ class Draft:
         )
 
 
-def _pairs(bind: Mapping[str, Term]) -> Term:
-    return [[name, value] for name, value in bind.items()]
+def is_source(file: str, *names: Container[str]) -> Term:
+    """Whether a file that a directive asks for is among the sources, and so needs no loading."""
+    name = file.removeprefix("./")
+    is_found = any(name + ending in known for ending in ("", ".pl", ".pl.gz") for known in names)
+    return "true" if is_found and not is_record(name) else "false"

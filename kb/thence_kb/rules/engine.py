@@ -2,8 +2,8 @@
 
 import functools
 import re
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from thence.errors import Error, Position, Reason, error, unknown
@@ -15,6 +15,10 @@ from thence_prolog.ticker import Ticker
 T = TypeVar("T")
 
 _LIBRARY = re.compile(r"library\s*\([\s'\w/]*?(\w+)[\s']*\)")
+
+
+class _Abandoned(Exception):
+    """Rolls a rehearsal back."""
 
 
 class Engine:
@@ -50,6 +54,20 @@ class Engine:
         with self.offering("body", keep_result):
             self.call(module, name, *arguments)
         return results[0]
+
+    def atomically(self, body: Callable[[], T]) -> T:
+        """`body()`, whose changes to the program are undone if it raises."""
+        return self.around(body, "writes", "atomically")
+
+    def rehearse(self, body: Callable[[], object]) -> None:
+        """Call `body`, and undo its changes to the program."""
+
+        def call_and_abandon() -> None:
+            body()
+            raise _Abandoned
+
+        with suppress(_Abandoned):
+            self.atomically(call_and_abandon)
 
     @contextmanager
     def offering(self, name: str, function: Callable[..., Term]) -> Iterator[None]:
@@ -118,6 +136,11 @@ class Engine:
 @functools.cache
 def engine() -> Engine:
     return Engine()
+
+
+def pairs(bind: Mapping[str, Term]) -> Term:
+    """Bindings as the Prolog modules take them."""
+    return [[name, value] for name, value in bind.items()]
 
 
 def _unknown_variable(name: str, known: list[str]) -> Term:

@@ -11,32 +11,52 @@ from thence.sources import Kind, Source
 from thence.terms import String
 from thence_kb.edits import is_record
 from thence_kb.rules import records
+from thence_kb.rules.draft import is_source
 from thence_kb.rules.engine import Engine
 from thence_kb.rules.records import TOLD
+from thence_kb.rules.replay import load_source
 
 
 def export(prolog: Engine, stored: Mapping[str, Source]) -> list[Source]:
-    prolog.load("listing")
-    edited = {records.source_of(name) for name in stored if name.startswith("retracted/")}
+    sources = [source for name, source in stored.items() if not is_record(name)]
+    afresh = {records.source_of(name) for name in stored if name.startswith("retracted/")}
+    afresh |= _read_differently(prolog, [source for source in sources if source.kind is Kind.PROLOG], stored)
     taken = set(stored)
     files = _written(prolog, TOLD, "front", "told-first", taken)
-    for name, source in stored.items():
-        if is_record(name):
-            continue
-        if name in edited or not _reads_the_same(prolog, source, stored):
-            if source.kind is Kind.PROLOG:
-                taken.discard(name)
-            files += _written(prolog, name, "all", source.stem, taken)
-        else:
+    for source in sources:
+        if source.name not in afresh:
             files.append(source)
+            continue
+        taken.discard(source.name)
+        files += _written(prolog, source.name, "all", source.stem, taken)
     return files + _written(prolog, TOLD, "back", TOLD, taken)
 
 
-def _reads_the_same(prolog: Engine, source: Source, stored: Mapping[str, Source]) -> bool:
-    image = stored.get(records.image_name(source.name))
-    if image is None:
-        return True
-    return bool(prolog.call("listing", "reads_as_image", source.name, String(source.text())) == "true")
+def _read_differently(prolog: Engine, sources: list[Source], stored: Mapping[str, Source]) -> set[str]:
+    """Rehearse the import, to find the texts that owe something to chance or to what has since changed."""
+    images = {source.name: stored.get(records.image_name(source.name)) for source in sources}
+    if not any(images.values()) and prolog.call("records", "is_standard") == "true":
+        return set()
+    expected = {name: prolog.call("records", "unit_image", name) for name in images}
+    different: set[str] = set()
+
+    def load_again() -> None:
+        for name in [TOLD, *images]:
+            prolog.call("records", "drop_unit", name)
+        for source in sources:
+            (remarks, _), _, _, erased, _ = prolog.call(
+                "writes", "consult_source", source.name, String(source.text())
+            )
+            has_effects = any(remark[0] == "error" for remark in remarks) or any(
+                e[0] != source.name for e in erased
+            )
+            if has_effects or prolog.call("records", "unit_image", source.name) != expected[source.name]:
+                different.add(source.name)
+                load_source(prolog, source, images[source.name])
+
+    with prolog.offering("is_source", lambda file: is_source(file, stored)):
+        prolog.rehearse(load_again)
+    return different
 
 
 def _written(prolog: Engine, unit: str, part: str, stem: str, taken: set[str]) -> list[Source]:

@@ -35,10 +35,6 @@ class Clause(NamedTuple):
     is_uncertain: bool
 
 
-class _Abandoned(Exception):
-    """Rolls a check back."""
-
-
 class Program:
     """Every query takes `assuming`, clauses to add while it runs, and `assumable`, the only predicates
     (as "name/arity") that it may add to or change.
@@ -80,7 +76,7 @@ class Program:
     def write(self, edits: Sequence[Edit]) -> Written:
         """Make all of the edits or, if one fails, none."""
         draft = Draft(self.prolog, edits, self._stored, self._ends, keep_going=False)
-        written = self.prolog.around(draft.make, "writes", "atomically")
+        written = self.prolog.atomically(draft.make)
         record(written.change, self._stored, self._ends)
         self.stamp += 1
         return written
@@ -88,15 +84,7 @@ class Program:
     def check(self, edits: Sequence[Edit]) -> list[Diagnostic]:
         """The errors and warnings that a write would meet. Nothing is kept."""
         draft = Draft(self.prolog, edits, self._stored, self._ends, keep_going=True)
-
-        def make_and_abandon() -> None:
-            draft.make()
-            raise _Abandoned
-
-        try:
-            self.prolog.around(make_and_abandon, "writes", "atomically")
-        except _Abandoned:
-            pass
+        self.prolog.rehearse(draft.make)
         return draft.diagnostics
 
     def export(self) -> list[Source]:
@@ -159,6 +147,10 @@ class Program:
 
     def predicates(self) -> list[Predicate]:
         return [Predicate(*row) for row in self.prolog.call("inspection", "predicates")]
+
+    def built_ins(self) -> list[tuple[str, int]]:
+        """The name and arity of each predicate that the sandbox provides."""
+        return [(name, arity) for name, arity in self.prolog.call("inspection", "built_ins")]
 
     def predicate_stamp(self, name: str, arity: int) -> int:
         """A number that changes whenever the predicate's clauses do, or 0 if there is no such predicate."""

@@ -1,0 +1,147 @@
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+import thence
+from thence.cli._output import print_json
+from thence.cli._target import FILE, Target, timeout_option, with_target
+
+# No goal ends in a dot and a word, and every source's name does.
+_FILE_NAME = re.compile(r".*\.[A-Za-z]+|.*/")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+@click.command()
+@click.argument("arguments", nargs=-1, required=True, metavar="[FILES]... GOAL...")
+@click.option("--bind", multiple=True, metavar="NAME=ATOM", help="Give a variable an atom as its value.")
+@click.option("--assume", multiple=True, metavar="CLAUSES", help="Add clauses for this question only.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Stop after this many answers.")
+@click.option("--revision", type=click.IntRange(0), help="Ask an earlier revision.")
+@click.option("--why", is_flag=True, help="Prove the first answer or, if there is none, say why not.")
+@click.option("--draw", type=FILE, metavar="PICTURE", help="As --why, and save a .svg or .dot drawing.")
+@click.option("--commit", is_flag=True, help="Run the goal once, and keep what it asserts and retracts.")
+@timeout_option
+@with_target
+def command(
+    target: Target,
+    arguments: tuple[str, ...],
+    bind: tuple[str, ...],
+    assume: tuple[str, ...],
+    limit: int | None,
+    revision: int | None,
+    why: bool,
+    draw: Path | None,
+    commit: bool,
+    timeout: float | None,
+) -> None:
+    """Answer a Prolog goal. The exit status is 1 if it has no answer.
+
+    Several goals, or "-" for a goal on each line of the standard input, are asked as one batch.
+
+    \b
+        thence ask family.pl "ancestor(tom, Who)"
+        thence ask --kb shop --why "discount(ann, D)"
+    """
+    files, goals = _files_and_goals(arguments)
+    if (why or draw or commit or bind) and len(goals) > 1:
+        raise click.UsageError("--why, --draw, --commit and --bind take one goal")
+    if commit and (why or draw or assume or revision is not None):
+        raise click.UsageError("--commit does not go with --why, --draw, --assume or --revision")
+    values = dict(map(_binding, bind))
+    options: dict[str, Any] = {"assuming": assume, "timeout": timeout}
+    with target.open(files) as latest:
+        kb = latest if revision is None else latest.at(revision)
+        if commit:
+            holds = _commit(target, kb.execute(goals[0], bind=values, timeout=timeout))
+        elif why or draw:
+            holds = _explain(target, kb, goals[0], draw, bind=values, **options)
+        elif len(goals) > 1 or "-" in arguments:
+            holds = _answer_batch(target, kb, goals, limit=limit, **options)
+        else:
+            holds = _answer(target, kb, goals[0], bind=values, limit=limit, **options)
+    sys.exit(not holds)
+
+
+def _files_and_goals(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    files = [text for text in arguments if _FILE_NAME.fullmatch(text)]
+    goals = [text for text in arguments if text not in files and text != "-"]
+    if "-" in arguments:
+        goals += [line.strip() for line in sys.stdin if line.strip() and not line.lstrip().startswith("%")]
+    if not goals:
+        raise click.UsageError('give a goal, such as "parent(X, bob)"')
+    return files, goals
+
+
+def _binding(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise click.UsageError(f"--bind takes NAME=ATOM, not {text!r}")
+    return name, value
+
+
+def _answer(target: Target, kb: "thence.KnowledgeBase", goal: str, **options: Any) -> bool:
+    answers = kb.ask(goal, text=not target.json, **options)
+    try:
+        for answer in answers:
+            _print_output(target, answer.output)
+            if target.json:
+                extra = {"constraints": answer.constraints} if answer.constraints else {}
+                print_json({**answer, **extra})
+            else:
+                click.echo(answer.text.replace(",\n", ", "))
+    finally:
+        _print_output(target, answers.summary.last_output)
+    if not answers and not target.json:
+        click.echo("false")
+    if answers.summary.discarded_changes:
+        click.echo("note: the goal's asserts and retracts were not kept; --commit keeps them", err=True)
+    return bool(answers)
+
+
+def _answer_batch(target: Target, kb: "thence.KnowledgeBase", goals: list[str], **options: Any) -> bool:
+    items = list(kb.ask_batch(goals, text=not target.json, **options))
+    for goal, item in zip(goals, items, strict=True):
+        _print_output(target, item.output)
+        lines = [answer.text.replace(",\n", ", ") for answer in item]
+        ending = [f"error: {item.error}"] if item.error else [] if item else ["false"]
+        fault = item.error and {"reason": item.error.reason, "message": str(item.error)}
+        target.report({"goal": goal, "answers": item, "error": fault}, f"?- {goal}", *lines, *ending)
+    if any(item.error for item in items):
+        sys.exit(2)
+    return all(items)
+
+
+def _explain(
+    target: Target, kb: "thence.KnowledgeBase", goal: str, draw: Path | None, **options: Any
+) -> bool:
+    from thence.pictures import format_of
+
+    picture = format_of(draw) if draw else None
+    found = kb.why(goal, picture=picture, **options)
+    if not found.holds:
+        found = kb.at(found.revision).why_not(goal, picture=picture, **options)
+    if draw and found.picture:
+        found.picture.save(draw)
+    target.report(found, str(found))
+    return found.holds
+
+
+def _commit(target: Target, done: "thence.Executed") -> bool:
+    from thence.terms import term_text
+
+    _print_output(target, done.output)
+    values = ", ".join(f"{name} = {term_text(value)}" for name, value in sorted((done.answer or {}).items()))
+    summary = f"revision {done.revision}: {done.told} told, {done.retracted} retracted"
+    target.report(done, (values or "true") if done.answer else "false", summary)
+    return done.answer is not None
+
+
+def _print_output(target: Target, text: str) -> None:
+    """Another user may have written the program, so what it prints must not drive the terminal."""
+    if text:
+        shown = _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+        click.echo(shown, nl=not text.endswith("\n"), err=target.json)

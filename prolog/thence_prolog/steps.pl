@@ -1,0 +1,116 @@
+:- module(thence_steps,
+          [ is_users/1,                 % +Goal
+            called_goal/2,              % +Goal, -Inner
+            negated_goal/2,             % +Goal, -Inner
+            clause_body/3,              % +Goal, -Body, -Ref
+            step_rows/3                 % +Steps, :Unfold, -Rows
+          ]).
+:- set_module(base(system)).
+:- use_module(library(lists), [append/3]).
+:- use_module(clauses, [program_clause/3, written_clause/2, clause_position/3]).
+:- use_module(declarations, [own/2]).
+
+/** <module> What why.pl and why_not.pl share
+
+Both build trees of `step(Outcome, Goal, Ref, Children)`, where Ref is a clause or `none`.
+*/
+
+:- meta_predicate step_rows(+, 2, -).
+
+is_users(Goal) :-
+    callable(Goal),
+    functor(Goal, Name, Arity, _),
+    own(Name, Arity).
+
+%!  called_goal(+Goal, -Inner) is semidet.
+%
+%   All that Goal does is to call Inner.
+
+called_goal(Goal, Inner) :-
+    compound(Goal),
+    \+ is_users(Goal),
+    (   Goal = _:_
+    ->  thence_guard:unqualified(Goal, Inner)
+    ;   Goal =.. [call, Closure|Extra]
+    ->  thence_guard:with_arguments(Closure, Extra, Inner)
+    ;   ( Goal = phrase(Body, List), Rest = [] ; Goal = phrase(Body, List, Rest) ),
+        callable(Body),
+        thence_guard:with_arguments(Body, [List, Rest], Inner),
+        is_users(Inner)
+    ),
+    !.
+
+negated_goal(Goal, Inner) :-
+    \+ is_users(Goal),
+    memberchk(Goal, [\+ Inner, not(Inner), tnot(Inner)]).
+
+%!  clause_body(+Goal, -Body, -Ref) is nondet.
+%
+%   A clause matches Goal. The commitment of a `=>` rule is a cut in its Body.
+
+clause_body(Goal, Body, Ref) :-
+    (   predicate_property(kb:Goal, ssu)
+    ->  nth_clause(kb:Goal, _, Ref),
+        written_clause(Ref, (Left => Rest)),
+        ( Left = (Head, Guard) -> true ; Head = Left, Guard = true ),
+        subsumes_term(Head, Goal),
+        Head = Goal,
+        Body = (Guard, !, Rest)
+    ;   program_clause(Goal, Body, Ref)
+    ).
+
+%!  step_rows(+Steps, :Unfold, -Rows) is det.
+%
+%   Rows has `[Depth, Outcome, Text, Goals, File, Line]` for each step, before those of its children, up
+%   to a limit. If more remain it ends in `truncated`. Goals is `[Goal]`, or `[]` if that is too large.
+%   Unfold gives a step its final form when its turn comes.
+
+step_rows(Steps, Unfold, Rows) :-
+    rows([0-Steps], Unfold, 5000, Rows).
+
+rows([], _, _, []).
+rows([Depth-Steps|Agenda], Unfold, Room, Rows) :-
+    (   Steps == []
+    ->  rows(Agenda, Unfold, Room, Rows)
+    ;   Room =:= 0
+    ->  Rows = [truncated]
+    ;   Steps = [Step|Siblings],
+        call(Unfold, Step, step(Outcome, Goal, Ref, Children)),
+        ( Ref == none -> File = '', Line = 0 ; clause_position(Ref, File, Line) ),
+        shown(Goal, Text, Goals),
+        Rows = [[Depth, Outcome, Text, Goals, File, Line]|Rest],
+        Deeper is Depth + 1,
+        Left is Room - 1,
+        rows([Deeper-Children, Depth-Siblings|Agenda], Unfold, Left, Rest)
+    ).
+
+shown(Goal, Text, Goals) :-
+    (   size_within([Goal], 200)
+    ->  copy_term_nat(Goal, Copy),
+        Goals = [Copy],
+        MaxDepth = 0
+    ;   Goals = [],
+        MaxDepth = 8
+    ),
+    findall(Found, goal_text(Goal, MaxDepth, Found), [Text]).
+
+size_within([], _).
+size_within([Term|Terms], Room) :-
+    Room > 0,
+    Left is Room - 1,
+    (   compound(Term)
+    ->  compound_name_arguments(Term, _, Arguments),
+        append(Arguments, Terms, Agenda)
+    ;   Agenda = Terms
+    ),
+    size_within(Agenda, Left).
+
+goal_text(Goal, MaxDepth, Text) :-
+    (   MaxDepth =:= 0
+    ->  copy_term_nat(Goal, Copy),
+        numbervars(Copy, 0, _, [singletons(true)])
+    ;   Copy = Goal
+    ),
+    format(string(Text), "~W", [Copy, [ quoted(true), numbervars(true), spacing(next_argument), cycles(true),
+                                        max_depth(MaxDepth), module(thence_reading)
+                                      ]]).

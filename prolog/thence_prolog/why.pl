@@ -1,0 +1,125 @@
+:- module(thence_why, []).
+:- set_module(base(system)).
+:- use_module(library(lists), [member/2]).
+:- use_module(guard, [guarded/1]).
+:- use_module(query, [prepared_goal/4, answer_pairs/2]).
+:- use_module(steps).
+
+/** <module> The proof of an answer
+
+An interpreter runs the goal as Prolog would, cuts included, and builds a tree of
+`step(Outcome, Goal, Ref, Children)`. It takes a tabled goal's answers from the real table, and finds a
+derivation for each afterwards: one that does not rest on the answer itself.
+*/
+
+:- public why/3.
+
+%!  why(+Text, +Bindings, -Result) is det.
+%
+%   Result is `[Answer, Rows]`, or `false` if the goal has no answer.
+
+why(Text, Bindings, Result) :-
+    prepared_goal(Text, Bindings, Goal, Outputs),
+    (   opaque(Goal, Steps, [])
+    ->  trie_new(Derived),
+        trie_new(Shown),
+        step_rows(Steps, unfolded(search(Derived, 0), Shown), Rows),
+        answer_pairs(Outputs, Answer),
+        Result = [Answer, Rows]
+    ;   Result = false
+    ).
+
+opaque(Goal, Steps, Rest) :-
+    prolog_current_choice(Cut),
+    prove(Goal, Cut, Steps, Rest).
+
+prove(Goal, _, Steps, Rest), var(Goal) => guarded(Goal), Steps = Rest.
+prove(true, _, Steps, Rest) => Steps = Rest.
+prove(!, Cut, Steps, Rest) => prolog_cut_to(Cut), Steps = Rest.
+prove((A, B), Cut, Steps, Rest) => prove(A, Cut, Steps, Middle), prove(B, Cut, Middle, Rest).
+prove((If -> Then ; Else), Cut, Steps, Rest) =>
+    (   opaque(If, Steps, Middle)
+    ->  prove(Then, Cut, Middle, Rest)
+    ;   Steps = [step(negation, \+ Failed, none, [])|Middle],
+        copy_term_nat(If, Failed),
+        prove(Else, Cut, Middle, Rest)
+    ).
+prove((If *-> Then ; Else), Cut, Steps, Rest) =>
+    ( opaque(If, Steps, Middle) *-> prove(Then, Cut, Middle, Rest) ; prove(Else, Cut, Steps, Rest) ).
+prove((A ; B), Cut, Steps, Rest) => ( prove(A, Cut, Steps, Rest) ; prove(B, Cut, Steps, Rest) ).
+prove((If -> Then), Cut, Steps, Rest) => once(opaque(If, Steps, Middle)), prove(Then, Cut, Middle, Rest).
+prove((If *-> Then), Cut, Steps, Rest) => opaque(If, Steps, Middle), prove(Then, Cut, Middle, Rest).
+prove(once(Goal), _, Steps, Rest) => once(opaque(Goal, Steps, Rest)).
+prove(Goal, _, Steps, Rest) =>
+    (   called_goal(Goal, Inner)
+    ->  opaque(Inner, Steps, Rest)
+    ;   Steps = [Step|Rest],
+        prove_atom(Goal, Step)
+    ).
+
+prove_atom(Goal, Step) :-
+    (   negated_goal(Goal, _)
+    ->  guarded(Goal),
+        copy_term_nat(Goal, Failed),
+        Step = step(negation, Failed, none, [])
+    ;   \+ is_users(Goal)
+    ->  guarded(Goal),
+        Step = step(built_in, Goal, none, [])
+    ;   predicate_property(kb:Goal, tabled)
+    ->  guarded(Goal),
+        copy_term_nat(Goal, Answer),
+        Step = tabled(Answer)
+    ;   resolve(Goal, Step)
+    ).
+
+resolve(Goal, step(Outcome, Goal, Ref, Children)) :-
+    prolog_current_choice(Cut),
+    clause_body(Goal, Body, Ref),
+    ( Body == true -> Outcome = fact ; Outcome = rule ),
+    prove(Body, Cut, Children, []).
+
+% Give each tabled answer its derivation, the first time that it is met.
+
+unfolded(Search, Shown, Step, Unfolded) :-
+    (   Step = tabled(Answer)
+    ->  (   \+ trie_insert(Shown, Answer, true)
+        ->  Unfolded = step(see_above, Answer, none, [])
+        ;   derive(Search, Answer)
+        ->  arg(1, Search, Derived),
+            trie_lookup(Derived, Answer, derived(Unfolded))
+        ;   Unfolded = step(rule, Answer, none, [])
+        )
+    ;   Unfolded = Step
+    ).
+
+% A depth-first search, in which an answer is `open`, `derived(Step)` or `failed(Count)`. A failure may be
+% due to an open answer, so it stands only until the next is derived. Count says how many were.
+
+derive(Search, Answer) :-
+    Search = search(Known, Count),
+    (   trie_lookup(Known, Answer, State),
+        ( State = failed(Then) -> Then == Count ; true )
+    ->  State = derived(_)
+    ;   trie_update(Known, Answer, open),
+        (   derivation(Search, Answer, Step)
+        ->  trie_update(Known, Answer, derived(Step)),
+            arg(2, Search, Before),
+            After is Before + 1,
+            nb_setarg(2, Search, After)
+        ;   arg(2, Search, Now),
+            trie_update(Known, Answer, failed(Now)),
+            fail
+        )
+    ).
+
+derivation(Search, Answer, Step) :-
+    copy_term(Answer, Goal),
+    resolve(Goal, Found),
+    Goal =@= Answer,
+    forall(premise(Found, Premise), derive(Search, Premise)),
+    copy_term_nat(Found, Step).
+
+premise(tabled(Answer), Answer).
+premise(step(_, _, _, Children), Answer) :-
+    member(Child, Children),
+    premise(Child, Answer).

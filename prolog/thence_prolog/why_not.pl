@@ -1,0 +1,136 @@
+:- module(thence_why_not, []).
+:- set_module(base(system)).
+:- use_module(library(lists), [nth1/3]).
+:- use_module(guard, [guarded/1, guard_goal/2]).
+:- use_module(query, [prepared_goal/4]).
+:- use_module(steps).
+
+/** <module> Why a goal has no answer
+
+Each clause that matches is run again, to find the furthest subgoal that it reaches. That subgoal, with the
+values that it first had, is explained in the same way. A `failed(Goal)` stands for steps not yet worked out.
+*/
+
+:- public why_not/3, reached/3.
+
+%!  why_not(+Text, +Bindings, -Result) is det.
+%
+%   Result is a list of rows, or `true` if the goal has an answer.
+
+why_not(Text, Bindings, Result) :-
+    prepared_goal(Text, Bindings, Goal, _),
+    (   succeeds(Goal)
+    ->  Result = true
+    ;   obstacles(Goal, Steps, []),
+        trie_new(Seen),
+        step_rows(Steps, explained(Seen), Result)
+    ).
+
+succeeds(Goal) :-
+    snapshot(guarded(Goal)).
+
+% obstacles(+Goal)// gives the subgoals that make a failing Goal fail.
+
+obstacles((A, B), Steps, Rest) =>
+    (   furthest((A, B), Stopper, _)
+    ->  obstacles(Stopper, Steps, Rest)
+    ;   Steps = Rest
+    ).
+obstacles((If -> Then ; Else), Steps, Rest) =>
+    copy_term(If-Then, Test-Branch),
+    (   succeeds(Test)
+    ->  obstacles(Branch, Steps, Rest)
+    ;   obstacles(If, Steps, Middle),
+        obstacles(Else, Middle, Rest)
+    ).
+obstacles((A ; B), Steps, Rest) => obstacles(A, Steps, Middle), obstacles(B, Middle, Rest).
+obstacles((If -> Then), Steps, Rest) => obstacles((If, !, Then), Steps, Rest).
+obstacles((If *-> Then), Steps, Rest) => obstacles((If, Then), Steps, Rest).
+obstacles(once(Goal), Steps, Rest) => obstacles(Goal, Steps, Rest).
+obstacles(Goal, Steps, Rest) =>
+    (   called_goal(Goal, Inner)
+    ->  obstacles(Inner, Steps, Rest)
+    ;   Steps = [failed(Goal)|Rest]
+    ).
+
+%!  furthest(+Body, -Stopper, -Commits) is semidet.
+%
+%   Body fails, and Stopper is the last of its conjuncts that it gets to. Commits is true if it passes a cut.
+
+furthest(Body, Stopper, Commits) :-
+    conjuncts(Body, Goals, []),
+    Progress = progress(0, true),
+    watched(Goals, 1, Progress, Watched),
+    \+ snapshot(kb:Watched),
+    Progress = progress(Index, Stopper),
+    ( nth1(Earlier, Goals, Cut), Cut == !, Earlier < Index -> Commits = true ; Commits = false ).
+
+conjuncts(Goal, Goals, Rest) :-
+    (   subsumes_term((_, _), Goal)
+    ->  Goal = (A, B),
+        conjuncts(A, Goals, Middle),
+        conjuncts(B, Middle, Rest)
+    ;   Goals = [Goal|Rest]
+    ).
+
+watched([], _, _, true).
+watched([Goal|Goals], Index, Progress, (thence_why_not:reached(Index, Goal, Progress), Safe, Rest)) :-
+    guard_goal(Goal, Safe),
+    Next is Index + 1,
+    watched(Goals, Next, Progress, Rest).
+
+reached(Index, Goal, Progress) :-
+    (   arg(1, Progress, Best),
+        Index > Best
+    ->  nb_setarg(1, Progress, Index),
+        nb_setarg(2, Progress, Goal)
+    ;   true
+    ).
+
+explained(Seen, Step, Explained) :-
+    (   Step = failed(Goal)
+    ->  outcome(Goal, Seen, Outcome, Shown, Children),
+        Explained = step(Outcome, Shown, none, Children)
+    ;   Explained = Step
+    ).
+
+outcome(Goal, Seen, Outcome, Shown, Children) :-
+    copy_term(Goal, Shown),
+    copy_term_nat(Goal, Key),
+    (   negated_goal(Shown, Inner)
+    ->  ignore(succeeds(Inner)),
+        Outcome = contradicted, Children = []
+    ;   \+ is_users(Goal)
+    ->  Outcome = false, Children = []
+    ;   \+ trie_insert(Seen, Key, true)
+    ->  Outcome = see_above, Children = []
+    ;   ( clause_body(Key, _, _) -> Outcome = no_answer ; Outcome = no_match ),
+        candidates(Goal, Refs),
+        clause_steps(Refs, Goal, false, Children)
+    ).
+
+% The facts that do not match are too many to list.
+candidates(Goal, Refs) :-
+    functor(Goal, Name, Arity),
+    functor(Any, Name, Arity),
+    (   predicate_property(kb:Any, number_of_clauses(Count)),
+        Count =< 20
+    ->  findall(Ref, ( nth_clause(kb:Any, _, Ref), once(( \+ clause(_, true, Ref) ; clause_body(Goal, _, Ref) )) ), Refs)
+    ;   findall(Ref, clause_body(Goal, _, Ref), Refs)
+    ).
+
+clause_steps([], _, _, []).
+clause_steps([Ref|Refs], Goal, IsCut, [step(Outcome, Head, Ref, Children)|Steps]) :-
+    copy_term(Goal, Instance),
+    (   clause_body(Instance, Body, Ref)
+    ->  Head = Instance,
+        (   IsCut == false,
+            furthest(Body, Stopper, Commits)
+        ->  Outcome = clause_stopped,
+            obstacles(Stopper, Children, [])
+        ;   Outcome = cut_off, Commits = true, Children = []
+        )
+    ;   clause(kb:Head, _, Ref),
+        Outcome = head_differs, Commits = IsCut, Children = []
+    ),
+    clause_steps(Refs, Goal, Commits, Steps).
