@@ -147,6 +147,11 @@ def test_a_noisy_or_of_fifty_parents_needs_no_full_table():
     assert [name for name, state in best.states.items() if state == "yes"] == [f"c{culprit}"]
 
 
+def test_the_explanation_of_an_unobserved_noisy_or_among_many_ties():
+    best = noisy_or([0.5] * 50, [0.1] * 50, leak=0).most_probable()
+    assert (set(best.states.values()), best.probability) == ({"no"}, pytest.approx(0.5**50, rel=1e-9, abs=0))
+
+
 def test_a_query_too_large_is_refused_and_a_smaller_one_is_not():
     net = grid(40)
     with pytest.raises(Error, match=r"needs .*iB of memory .* sampling") as refusal:

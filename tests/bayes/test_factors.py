@@ -1,6 +1,7 @@
 """The factor layer against NumPy's einsum."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -89,6 +90,12 @@ def test_an_order_respects_stages():
     order = elimination_order(graph, stages)
     assert sorted(order) == list(range(len(stages)))
     assert list(stages[order]) == sorted(stages)
+
+
+def test_a_grid_is_swept_whatever_its_numbering():
+    cells = np.random.default_rng(0).permutation(400).reshape(20, 20)
+    pairs = [pair for lines in (cells, cells.T) for line in lines for pair in pairwise(line)]
+    assert plan_total(FactorGraph.of([2] * 400, pairs)).work < 400 * 2**22
 
 
 def complete_graph(count):

@@ -15,7 +15,7 @@ HOPELESS = 2.0**50
 _ATTEMPT_COST = 1000
 _MOST_ATTEMPTS = 48
 _MOST_AXES_SEARCHED = 500_000
-_RULES = (kernels.WEIGHTED_FILL, kernels.FILL, kernels.CLIQUE_SIZE)
+_RULES = (kernels.WEIGHTED_FILL, kernels.FILL, kernels.CLIQUE_SIZE, kernels.FRONT)
 
 
 class Ordering(NamedTuple):
@@ -27,9 +27,13 @@ class Ordering(NamedTuple):
 def elimination_order(graph: FactorGraph, stages: Numbers | None = None) -> Ints:
     """Every variable once, those of a lower stage first."""
     ordering = find_ordering(graph, np.zeros_like(graph.sizes) if stages is None else ints(stages))
-    if ordering.entries > HOPELESS:
-        budget.reserve(8 * ordering.entries, "exact inference", "simplify the model")
+    refuse_if_hopeless(ordering.entries, "simplify the model")
     return ordering.variables
+
+
+def refuse_if_hopeless(entries: float, alternative: str) -> None:
+    if entries > HOPELESS:
+        budget.reserve(8 * entries, "even a part of the exact inference", alternative)
 
 
 def find_ordering(graph: FactorGraph, stages: Ints, hint: Numbers | None = None, runs: float = 1) -> Ordering:
@@ -38,6 +42,8 @@ def find_ordering(graph: FactorGraph, stages: Ints, hint: Numbers | None = None,
     best = Ordering(math.inf, 0, stages) if hint is None else priced(graph, stages, hint)
     for attempt in range(min(_MOST_ATTEMPTS, len(_RULES) + _MOST_AXES_SEARCHED // axes)):
         if best.entries * runs < attempt * axes * _ATTEMPT_COST:
+            break
+        if attempt == len(_RULES) and best.entries > HOPELESS:
             break
         budget.check()
         bias = np.zeros(count) if attempt < len(_RULES) else np.random.default_rng(attempt).random(count) / 2

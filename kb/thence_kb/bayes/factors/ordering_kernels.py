@@ -9,13 +9,16 @@ from thence_kb.compiled import kernel, kernel_with
 
 helper = kernel_with(_nrt=False, forceinline=True)
 
-# What to eliminate next: the variable with the least of this.
-FILL, WEIGHTED_FILL, CLIQUE_SIZE, BIAS = range(4)
+# What to eliminate next: the variable with the least of this. FRONT is the fill among those next to
+# what has gone, which sweeps across a grid or through time where the others would open many holes at once.
+FILL, WEIGHTED_FILL, CLIQUE_SIZE, FRONT, BIAS = range(5)
 OUT_OF_ROOM = -1.0
+_FAR = 1e12
 
 # Columns of `nodes`: a variable's own weight, its neighbours' total, the weight of the edges missing
-# among them, and log2 of its clique's size. Columns of `lists`: its first link, degree and state.
-_WEIGHT, _AROUND, _MISSING, _BITS, _OWN_BITS = range(5)
+# among them, log2 of its clique's size and of its own, and 1 if it is on the front.
+# Columns of `lists`: its first link, degree and state.
+_WEIGHT, _AROUND, _MISSING, _BITS, _OWN_BITS, _ON_FRONT = range(6)
 _FIRST, _DEGREE, _STATE = range(3)
 _SETTLED, _STALE, _GONE = range(3)
 
@@ -108,6 +111,8 @@ def _set_score(scores: Floats, winners: Ints, a: int, score: float) -> None:
 def _score(nodes: Floats, a: int, rule: int, bias: float) -> float:
     if rule == BIAS:
         return bias
+    if rule == FRONT and nodes[a, _MISSING] and not nodes[a, _ON_FRONT]:
+        return float(_FAR + nodes[a, _BITS] + bias)
     if rule == CLIQUE_SIZE:
         return float(nodes[a, _BITS] + 4 * bias if nodes[a, _MISSING] else 0.0)
     return float(nodes[a, _MISSING] * (1 + bias) + nodes[a, _BITS] / 128)
@@ -131,7 +136,7 @@ def eliminate_greedily(
     graph has more than room / 2 edges. `room` is a power of two.
     """
     count = len(sizes)
-    nodes, lists = np.zeros((count, 5)), np.zeros((count, 3), np.int64)
+    nodes, lists = np.zeros((count, 6)), np.zeros((count, 3), np.int64)
     links, edges = np.zeros((room, 2), np.int64), np.zeros(room, np.int64)
     stale, found, clique = np.zeros(count + 1, np.int64), np.zeros(count, np.int64), np.zeros(count, np.int64)
     scores, winners = np.zeros(count), np.zeros(2 * count, np.int64)
@@ -177,6 +182,8 @@ def eliminate_greedily(
             strangers = nodes[a, _AROUND] + nodes[a, _WEIGHT] - nodes[chosen, _AROUND]
             nodes[a, _MISSING] -= nodes[chosen, _WEIGHT] * strangers
             nodes[a, _BITS] -= nodes[chosen, _OWN_BITS]
+            if nodes[chosen, _MISSING]:
+                nodes[a, _ON_FRONT] = 1
             lists[a, _DEGREE] -= 1
             _mark_stale(lists, stale, a)
         lists[chosen, _STATE] = _GONE

@@ -16,11 +16,10 @@ from thence_kb import budget
 from thence_kb.bayes.factors import contraction_kernels, planning_kernels
 from thence_kb.bayes.factors.contraction_kernels import DONE, NEEDS_LOGS
 from thence_kb.bayes.factors.graph import FactorGraph, Floats, Ints, Numbers, ints
-from thence_kb.bayes.factors.ordering import HOPELESS, Ordering, find_ordering, priced
+from thence_kb.bayes.factors.ordering import Ordering, find_ordering, priced, refuse_if_hopeless
 from thence_kb.bayes.factors.planning_kernels import KEPT, MAXIMISED
 
 _NONE = ints([])
-_WORK = "exact inference"
 _SAMPLE_INSTEAD = "ask for an estimate by sampling instead"
 # Fresh pages cost more than the arithmetic done in them, so each thread keeps an arena up to this length.
 _LONGEST_KEPT_ARENA = 1 << 24
@@ -172,8 +171,7 @@ def _schedule(
     entries, widest, order = ordering
     if len(keep) > 1:
         entries = max(entries, float(np.exp2(min(np.log2(sizes[keep]).sum(), 1000))))
-    if entries > HOPELESS:
-        budget.reserve(8 * entries, _WORK, alternative)
+    refuse_if_hopeless(entries, alternative)
 
     most = one + len(sizes) + 1  # steps towards the root
     extra = 0 if wanted is None else 2 * most + len(wanted)
@@ -189,7 +187,7 @@ def _schedule(
     tables, steps = tables[: one + 1 + count], steps[:count]
     reuse = len(maximised) == 0
     start, stop, length, work = planning_kernels.allocate(sizes, one, results, axes, tables, steps, reuse)
-    budget.reserve(8 * length, _WORK, alternative)
+    budget.reserve(8 * length, "exact inference", alternative)
     return Plan(sizes, order, axes, tables, steps, total, slice(start, stop), length, work, maximised)
 
 

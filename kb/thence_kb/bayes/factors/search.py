@@ -4,6 +4,7 @@ Where that makes the exact plan dear, depth-first branch and bound finds the sam
 memory (Park and Darwiche, 2003). Its bounds come from a cheap plan that takes the maxima too early.
 """
 
+import itertools
 import math
 from functools import partial
 
@@ -16,6 +17,7 @@ from thence_kb.bayes.factors.planning import Plan, if_it_fits, plan_bound, plan_
 _CHEAP = 1e7  # multiply-adds
 _MOST_SEARCH = 1e10
 _WORK_PER_RUN, _WORK_PER_STEP = 20_000, 100
+_SHARES = (0.02, 0.48)  # of the allowance, for a short and then a long try in each direction
 _TIE = 1e-12
 
 
@@ -41,7 +43,20 @@ def branch_and_bound(
         return None
     plan = min(affordable, key=lambda plan: plan.run(values)[0])
     branching = [variable for variable in plan.order[::-1].tolist() if variable in switches]
-    states = np.full(len(graph.sizes), -1)
+    # Setting first what the plan eliminates last is the usual best, but not when an effect is to be set too.
+    for share, direction in itertools.product(_SHARES, (1, -1)):
+        if found := _search(plan, values, switches, branching[::direction], share * allowance / _cost(plan)):
+            return found
+    return None
+
+
+def _search(
+    plan: Plan, values: Floats, switches: dict[int, Floats], branching: list[int], runs: float
+) -> tuple[float, Ints] | None:
+    """`switches` are views into the `values`, of the factors that hold each variable to a state."""
+    for switch in switches.values():
+        switch.fill(1)
+    states = np.full(len(plan.sizes), -1)
     log_best, best = -math.inf, states
     pending = [(math.inf, 0, 0)]  # a bound, how many variables are set, and the state of the last of them
     deepest = 0
@@ -58,7 +73,7 @@ def branch_and_bound(
             log_best, best = bound, states.copy()
             continue
         switch, deepest = switches[branching[depth]], depth + 1
-        if (allowance := allowance - len(switch) * _cost(plan)) < 0:
+        if (runs := runs - len(switch)) < 0:
             return None
         budget.check()
         branches = []
