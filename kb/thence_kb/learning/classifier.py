@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from thence.errors import Reason, unknown
+from thence.errors import Reason, error, unknown
 from thence_kb.learning.features import MISSING_LABELS, Cells, Feature, encode
 from thence_kb.networks.model import Floats
 from thence_kb.tables import Batch, Table
@@ -64,7 +62,11 @@ class Scoring:
                     columns.append(encode(feature, batch, next(found), missing, unseen))
                 if unseen:
                     self._unseen.setdefault(feature.name, unseen[:_EXAMPLES])
-            yield batch, self.classifier.predict(columns, len(batch))
+            predictions = self.classifier.predict(columns, len(batch))
+            if predictions.classes.min() < 0:
+                place = batch.position(int(predictions.classes.argmin()))
+                raise error(Reason.INVALID_MODEL, "no rule fits this row; was one retracted?", place)
+            yield batch, predictions
 
     def warnings(self) -> list[str]:
         """Whole once the batches have been gone through."""

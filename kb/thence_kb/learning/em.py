@@ -6,7 +6,7 @@ lowers the log-likelihood plus the log of the prior, which is the objective.
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from thence_kb.learning import progress
@@ -54,6 +54,7 @@ class Run:
     log_likelihoods: list[float]
     objectives: list[float]
     converged: bool = False
+    path: list[Floats] = field(default_factory=list)  # earlier parameters, for a model that keeps them
 
 
 def climb(

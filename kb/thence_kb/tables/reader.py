@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from thence.errors import Position, Reason, error, unknown
+from thence.sources import MAX_SOURCE_BYTES, Kind, Source, gzip_errors
 from thence_kb import budget
-from thence_kb.sources import MAX_SOURCE_BYTES, Kind, Source, gzip_errors
 from thence_kb.tables.table import Table
 
 MAX_TABLE_BYTES = 8 << 30

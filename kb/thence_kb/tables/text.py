@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from thence.errors import Position, Reason, error
-from thence_kb.sources import encoding_of
+from thence.sources import encoding_of
 
 MAX_ROW_BYTES = 16 << 20
 _NON_ASCII = bytes(range(128, 256))

@@ -35,7 +35,7 @@ def find_arcs(variables: Sequence[Feature], columns: list[Cells], options: Searc
     budget.reserve(64 * len(variables) ** 2, "this search", "ignore some columns")
     constraints = _constraints([variable.name for variable in variables], options)
     sizes = [len(variable.labels) for variable in variables]
-    sample_size = options.equivalent_sample_size if options.score is Score.BDEU else 0
+    sample_size = options.bdeu_sample_size if options.score is Score.BDEU else 0
     random = np.random.default_rng(seed)
     gaps = {at: rows for at, cells in enumerate(columns) if (rows := np.flatnonzero(cells < 0)).size}
     arcs = constraints.required
@@ -49,7 +49,9 @@ def find_arcs(variables: Sequence[Feature], columns: list[Cells], options: Searc
                 Scorer(columns, sizes, sample_size), constraints, constraints.required, 0, random
             )
             _redraw(Families(variables, parents_of(arcs)), columns, gaps, random)
-    arcs, score = search(Scorer(columns, sizes, sample_size), constraints, arcs, options.restarts, random)
+    arcs, score = search(
+        Scorer(columns, sizes, sample_size), constraints, arcs, options.search_restarts, random
+    )
     return Found(parents_of(arcs), score)
 
 

@@ -17,13 +17,13 @@ class SearchOptions:
     """An arc is (parent, child)."""
 
     score: Score = Score.BIC
-    equivalent_sample_size: float = 1.0  # of BDeu
+    bdeu_sample_size: float = 1.0
     required: Sequence[tuple[str, str]] = ()
     forbidden: Sequence[tuple[str, str]] = ()
     max_parents: int | None = None
-    restarts: int = 10
+    search_restarts: int = 10
 
     def __post_init__(self) -> None:
-        check_range("equivalent_sample_size", self.equivalent_sample_size, 1e-6, 1e9)
+        check_range("bdeu_sample_size", self.bdeu_sample_size, 1e-6, 1e9)
         check_range("max_parents", self.max_parents, 0)
-        check_range("restarts", self.restarts, 0, 100_000)
+        check_range("search_restarts", self.search_restarts, 0, 100_000)

@@ -27,6 +27,12 @@ class OneOf:
         accepted[list(self.labels)], accepted[-1] = True, self.or_missing
         return accepted.take(cells)
 
+    def shortest(self, feature: Feature) -> tuple[bool, list[str]]:
+        """Whether it is shorter to say which labels fail, and those labels or else the ones that pass."""
+        is_negated = len(self.labels) > max(3, len(feature.labels) / 2)
+        listed = (label for code, label in enumerate(feature.labels) if (code in self.labels) != is_negated)
+        return is_negated, list(listed)
+
 
 @dataclass(frozen=True, slots=True)
 class Threshold:

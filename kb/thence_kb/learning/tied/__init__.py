@@ -1,0 +1,1 @@
+"""Models whose probabilities are formulas in a few named parameters."""
