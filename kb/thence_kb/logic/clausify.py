@@ -148,7 +148,7 @@ def _context(formula: Formula, witnesses: Witnesses) -> tuple[Term, ...]:
 
 
 def _worth_naming(sizes: list[int]) -> list[int]:
-    """The parts to name, given their clause counts. The smallest are distributed while that stays in bounds."""
+    """The parts to name, given their clause counts. The smallest are distributed, within bounds."""
     order = sorted(range(len(sizes)), key=sizes.__getitem__)
     made = 1
     for rank, index in enumerate(order):

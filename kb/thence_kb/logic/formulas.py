@@ -3,12 +3,13 @@
 Within a sentence each quantifier binds a variable of its own, so no substitution can capture one.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, IntEnum
+from typing import NamedTuple
 
 from thence.errors import Position
-from thence_kb.logic.terms import App, variables_of
+from thence_kb.logic.terms import EQUALS, App, substitute_in, subterms, variables_of
 
 
 class Op(IntEnum):
@@ -52,7 +53,7 @@ class Formula:
                 yield formula.atom
 
     def signed_parts(self, positive: bool) -> tuple[bool, list[tuple["Formula", bool]]]:
-        """A ∧, ∨ or ⇒, or else its negation: whether that is a conjunction, and its parts with their signs."""
+        """For a ∧, ∨ or ⇒, or its negation: whether that is a conjunction, and its parts with signs."""
         if self.op is Op.IMPLIES:
             return not positive, [(self.parts[0], not positive), (self.parts[1], positive)]
         return (self.op is Op.AND) == positive, [(part, positive) for part in self.parts]
@@ -101,6 +102,18 @@ class Role(Enum):
     NEGATED_GOAL = "negated goal"
 
 
+class Vocabulary(NamedTuple):
+    """What the sentences of one source share."""
+
+    spellings: dict[str, str]
+    """How it wrote each symbol: "Socrates" for socrates."""
+    constants: set[str]
+    """The names that it declared to be constants."""
+
+
+_NO_VOCABULARY = Vocabulary({}, set())
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Sentence:
     """A formula and where it came from. Its free variables are universal, or in a goal ask for an answer."""
@@ -110,9 +123,36 @@ class Sentence:
     position: Position
     name: str = ""
     role: Role = Role.PREMISE
-    spellings: dict[str, str] = field(default_factory=dict)
-    """How the source wrote each symbol: "Socrates" for socrates. One source's sentences share it."""
+    vocabulary: Vocabulary = _NO_VOCABULARY
 
     @property
     def label(self) -> str:
         return self.name or str(self.position._replace(column=0))
+
+    @property
+    def is_asserted(self) -> bool:
+        """A refutation takes a goal to be false, and everything else to be true."""
+        return self.role is not Role.GOAL
+
+    def symbols(self) -> set[str]:
+        parts = subterms(("", *self.formula.atoms()))
+        return {part[0] for part in parts if not isinstance(part, int)} - {"", EQUALS}
+
+
+def conjoined(goals: Sequence[Sentence]) -> Sentence:
+    """One goal that asks for all of these."""
+    names: list[str] = []
+    parts = []
+    for goal in goals:
+        parts.append(
+            _shifted(goal.formula, {old: old + len(names) for old in range(len(goal.variable_names))})
+        )
+        names += goal.variable_names
+    return replace(goals[0], formula=joined(Op.AND, parts), variable_names=tuple(names))
+
+
+def _shifted(formula: Formula, renaming: dict[int, int]) -> Formula:
+    if formula.op is Op.ATOM:
+        return atomic(substitute_in(formula.atom, renaming))
+    parts = tuple([_shifted(part, renaming) for part in formula.parts])
+    return Formula(formula.op, parts, variable=renaming.get(formula.variable, -1))

@@ -11,7 +11,7 @@ with one of these is kept behind "'".
 """
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -25,6 +25,8 @@ ANSWER = "$answer"
 SKOLEM_PREFIX = "$sk"
 DEFINITION_PREFIX = "$def"
 SPLIT_PREFIX = "$split"
+LIST_CELL = "[|]"
+EMPTY_LIST = "[]"
 
 MAX_NESTING = 1000
 
@@ -51,6 +53,21 @@ def number_symbol(number: float | Fraction) -> str:
 
 def is_distinct_object(symbol: str) -> bool:
     return symbol[0] in _DISTINCT_MARKS
+
+
+def list_term(items: Sequence[Term], tail: Term = (EMPTY_LIST,)) -> Term:
+    for item in reversed(items):
+        tail = (LIST_CELL, item, tail)
+    return tail
+
+
+def list_items(term: Term) -> tuple[list[Term], Term]:
+    """The inverse of `list_term`. Any other term is a tail with no items."""
+    items = []
+    while not isinstance(term, int) and term[0] == LIST_CELL and len(term) == 3:
+        items.append(term[1])
+        term = term[2]
+    return items, term
 
 
 def substitute(term: Term, substitution: Substitution) -> Term:

@@ -1,4 +1,4 @@
-"""The checker, which shares no code with any search. No verdict is given on a proof or model that fails it."""
+"""The checker, which shares no code with any search. Every proof and model must pass it."""
 
 from thence_kb.logic.checker.evaluation import check_model
 from thence_kb.logic.checker.inferences import check_inferences

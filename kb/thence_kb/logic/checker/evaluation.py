@@ -74,7 +74,8 @@ class Evaluator:
         if key not in self._searched:
             check()
             self._searched[key] = False
-            for self._values[level.variable] in range(self._structure.size):
+            for value in range(self._structure.size):
+                self._values[level.variable] = value
                 if self._has_witness(formula, depth + 1):
                     self._searched[key] = True
                     break
@@ -82,7 +83,7 @@ class Evaluator:
 
 
 def _plan(quantifier: Formula) -> list[_Level]:
-    """An order for a run of like quantifiers in which each part of their body is tested as early as it can be."""
+    """Orders a run of like quantifiers so that each part of their body is tested as early as it can be."""
     waiting = _conjuncts(quantifier, quantifier.op is Op.EXISTS)
     assigned = set(quantifier.free)
     levels = []

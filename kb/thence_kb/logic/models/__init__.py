@@ -1,1 +1,1 @@
-"""The search for a finite model, by a SAT problem for each size in turn (Claessen and Sörensson's Paradox)."""
+"""The search for a finite model, by a SAT problem for each size in turn (Claessen and Sörensson)."""

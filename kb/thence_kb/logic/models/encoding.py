@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from thence_kb.logic.models.flattening import HELPER_PREFIX, SAME, Cell, FlatProblem, Table
+from thence_kb.logic.models.flattening import SAME, Cell, FlatProblem, Table
 from thence_kb.logic.structures import Row, Structure
 
 Batch: TypeAlias = list[list[int]]
@@ -76,12 +76,12 @@ class Encoding:
             yield from self._instances(shape, clauses)
 
     def structure(self, model: list[int]) -> Structure:
-        """The model over one domain. A smaller sort is filled up with copies of its element 0."""
+        """The sentences' own symbols, over one domain. A smaller sort is filled with copies of its 0."""
         structure = Structure(max(self.sizes, default=1))
         is_true = np.zeros(self._variables + 1, bool)
         is_true[[literal for literal in model if literal > 0]] = True
         for table, dimensions in self._dimensions.items():
-            if table.symbol.startswith(HELPER_PREFIX):
+            if table.symbol[0] == "$":
                 continue
             cells = np.flatnonzero(is_true[self._offsets[table] :][: math.prod(dimensions)])
             arity = table.columns - table.is_function
@@ -100,7 +100,7 @@ class Encoding:
         return [self.sizes[sort] for sort in sorts]
 
     def _is_function(self, table: Table, is_asserted: bool) -> Iterator[Batch]:
-        """Some value for all arguments. A second one could only help a function that is asserted to have one."""
+        """Some value for all arguments. A second value could only help where one is asserted."""
         values, start = self._dimensions[table][-1], self._offsets[table]
         end, stride = start + math.prod(self._dimensions[table]), values * (_BATCH // values**2 + 1)
         for first in range(start, end, stride):

@@ -10,6 +10,7 @@ from thence_kb.logic.terms import MAX_NESTING, number_symbol
 
 NUMBER = r"[+-]?[0-9]+(?:[/.][0-9]+)?(?:[eE][+-]?[0-9]+)?"
 _NUMBER = re.compile(NUMBER)
+_ESCAPE = re.compile(r"\\(?:u([0-9a-ce-f][0-9a-f]{3})|(.))")
 _CHUNK = 20_000
 _BYTES_PER_CHARACTER = 120
 
@@ -91,4 +92,4 @@ class Tokens:
 
 def unquoted(token: str) -> str:
     """The text between a token's quotes, without its backslashes."""
-    return re.sub(r"\\(.)", r"\1", token[1:-1]) if "\\" in token else token[1:-1]
+    return _ESCAPE.sub(lambda found: found[2] or chr(int(found[1], 16)), token[1:-1])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from thence.errors import Reason, error, unknown
+from thence.sources import Source
 from thence_kb.logic.formulas import (
     FALSE,
     TRUE,
@@ -15,9 +16,9 @@ from thence_kb.logic.formulas import (
     negation,
     quantified,
 )
+from thence_kb.logic.reading.scope import Scope
 from thence_kb.logic.reading.tokens import NUMBER, Tokens, unquoted
 from thence_kb.logic.terms import EQUALS, Term, name_symbol
-from thence_kb.sources import Source
 
 _TOKEN = re.compile(
     rf"""(?:\s+|[%\#].*|/\*[\s\S]*?\*/)*+
@@ -60,9 +61,7 @@ class _Reader(Tokens):
     def __init__(self, source: Source, includes: _Includes) -> None:
         super().__init__(source.text(), source.name, _TOKEN)
         self._includes = includes
-        self._names: list[str] = []
-        self._scope: dict[str, int] = {}
-        self._spellings: dict[str, str] = {}
+        self._scope = Scope()
 
     def sentences(self) -> Iterator[Sentence]:
         while self.token:
@@ -112,15 +111,15 @@ class _Reader(Tokens):
             raise unknown(Reason.SYNTAX_ERROR, "role", self.token, _ROLES, self.position())
         role = self.advance()
         self.expect(",")
-        self._names, self._scope = [], {}
+        self._scope = Scope()
         formula = self._formula(0)
         if _ROLES[role] is Role.GOAL:
-            formula = quantified(Op.FORALL, self._scope.values(), formula)
+            formula = quantified(Op.FORALL, self._scope.free.values(), formula)
         while role == "question" and formula.op is Op.EXISTS:
             formula = formula.parts[0]
         if self.accept(","):
             self._skip_annotations()
-        return Sentence(formula, tuple(self._names), position, name, _ROLES[role], self._spellings)
+        return Sentence(formula, tuple(self._scope.names), position, name, _ROLES[role])
 
     def _skip_annotations(self) -> None:
         depth = 0
@@ -168,22 +167,16 @@ class _Reader(Tokens):
 
     def _quantified(self, op: Op, depth: int) -> Formula:
         self.expect("[")
-        bound: dict[str, int] = {}
-        while not bound or self.accept(","):
+        names: list[str] = []
+        while not names or self.accept(","):
             if not self.token[:1].isupper():
                 raise self.unexpected("a variable, which starts with a capital")
             depth = self.deeper(depth)
-            bound[self.token] = len(self._names)
-            self._names.append(self.advance())
+            names.append(self.advance())
         self.expect("]")
         self.expect(":")
-        hidden = {name: self._scope[name] for name in bound if name in self._scope}
-        self._scope |= bound
-        body = self._unit(depth)
-        for name in bound:
-            del self._scope[name]
-        self._scope |= hidden
-        return quantified(op, bound.values(), body)
+        with self._scope.binding(names) as variables:
+            return quantified(op, variables, self._unit(depth))
 
     def _atom(self, depth: int) -> Formula:
         start = self.index
@@ -201,7 +194,7 @@ class _Reader(Tokens):
         if first.islower():
             symbol = self.advance()
         elif first.isupper():
-            return self._variable(self.advance())
+            return self._scope.variable(self.advance())
         elif first == "'" and len(self.token) > 1:
             symbol = name_symbol(unquoted(self.advance()))
         else:
@@ -216,12 +209,6 @@ class _Reader(Tokens):
             parts.append(self._term(depth))
         self.expect(")")
         return tuple(parts)
-
-    def _variable(self, name: str) -> int:
-        if name not in self._scope:
-            self._scope[name] = len(self._names)
-            self._names.append(name)
-        return self._scope[name]
 
     def _distinct_object(self) -> str:
         if self.token[:1] == "$":

@@ -1,0 +1,122 @@
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import thence
+from thence.cli._output import progress_bar
+from thence.cli._target import FILE, Target, timeout_option, with_target
+
+if TYPE_CHECKING:
+    from thence.proofs import Judgement
+
+_DEFAULT_SECONDS = 30.0
+
+
+@click.command()
+@click.argument("arguments", nargs=-1, metavar="[FILES]... [GOALS]...")
+@click.option("--goal", "-g", "goals", multiple=True, help="A goal, where it could be taken for a file.")
+@click.option("--assuming", "-a", multiple=True, metavar="SENTENCES", help="Further premises.")
+@click.option("--consistency", is_flag=True, help="Check the premises, and name any that clash.")
+@click.option("--clausify", is_flag=True, help="Convert the goals, or else the sources, to clauses in steps.")
+@click.option("--max-answers", type=click.IntRange(1), default=100, help="By default 100.")
+@click.option("--tstp", is_flag=True, help="Print the proof in TSTP.")
+@click.option("--draw", type=FILE, metavar="FILE", help="Draw the proof as .svg or .dot.")
+@click.option("--quiet", "-q", is_flag=True, help="Print no proof or countermodel.")
+@timeout_option
+@with_target
+def command(
+    target: Target,
+    arguments: tuple[str, ...],
+    goals: tuple[str, ...],
+    assuming: tuple[str, ...],
+    consistency: bool,
+    clausify: bool,
+    max_answers: int,
+    tstp: bool,
+    draw: Path | None,
+    quiet: bool,
+    timeout: float | None,
+) -> None:
+    """Prove first-order goals, or with none a problem's own conjecture.
+
+    \b
+      thence prove curiosity.fol "Kills(x, Tuna)"
+      thence prove PUZ001+1.p --timeout 5
+    """
+    from thence.pictures import format_of
+
+    files = [Path(argument) for argument in arguments if _is_file(argument)]
+    goals = (*[argument for argument in arguments if not _is_file(argument)], *goals)
+    if (consistency and (goals or clausify)) or (draw and (len(goals) > 1 or clausify)):
+        raise click.UsageError(
+            "--consistency takes no goals, --draw at most one, and --clausify neither option"
+        )
+    options: dict[str, Any] = {"assuming": assuming, "proof": not quiet, "tstp": tstp}
+    single = {**options, "draw": format_of(draw) if draw else None}
+    name = files[-1].name if files else target.kb
+    with _opened(target, files, timeout, name) as (kb, left), progress_bar("Searching") as bar:
+        single["progress"] = bar and (lambda effort: bar(effort.seconds, left))
+        if clausify:
+            lessons = kb.clausify(goals, timeout=left)
+            target.report(lessons, "\n\n".join(map(str, lessons)))
+            return
+        if len(goals) > 1:
+            results = kb.prove_batch(
+                goals, max_answers=max_answers, timeout=left, timeout_each=left / len(goals), **options
+            )
+        elif consistency:
+            results = [kb.consistency(timeout=left, **single)]
+        else:
+            results = [kb.prove(*goals, max_answers=max_answers, timeout=left, **single)]
+    if draw and results[0].picture:
+        results[0].picture.save(draw)
+    names = goals if len(goals) > 1 else [name]
+    texts = [_text(result, name, tstp, quiet) for result, name in zip(results, names, strict=True)]
+    target.report(results if len(goals) > 1 else results[0], "\n\n".join(texts))
+    # A problem with no conjecture asks for a refutation.
+    is_refuted = not (goals or consistency) and results[0].szs_status == "Unsatisfiable"
+    sys.exit(0 if all(results) or is_refuted else 1)
+
+
+def _is_file(argument: str) -> bool:
+    """Goes by the look of it, so that a mistyped file name is not taken for a goal."""
+    from thence.sources import Kind, Source
+
+    extensions = {extension for kind in Kind for extension in kind.value}
+    return Source(argument, b"").extension in extensions or ("/" in argument and os.path.exists(argument))
+
+
+@contextmanager
+def _opened(
+    target: Target, files: list[Path], timeout: float | None, name: str
+) -> Iterator[tuple[thence.KnowledgeBase, float]]:
+    """The knowledge base, and how much of the time is left once the files have been read."""
+    seconds = _DEFAULT_SECONDS if timeout is None else timeout
+    if files and target.is_named:
+        raise click.UsageError("give files, or --server and --kb, but not both")
+    with target.open(private=bool(files)) as kb:
+        started = time.monotonic()
+        try:
+            for warning in kb.load(*files, timeout=seconds).warnings if files else ():
+                click.echo(warning, err=True)
+        except thence.Timeout:
+            target.report({"verdict": "unknown", "szs_status": "Timeout"}, f"% SZS status Timeout for {name}")
+            sys.exit(1)
+        yield kb, max(seconds - (time.monotonic() - started), seconds / 10)
+
+
+def _text(result: Judgement, name: str, tstp: bool, quiet: bool) -> str:
+    lines = [f"% SZS status {result.szs_status} for {name}"]
+    if tstp and result.proof:
+        lines += [f"% {line}" for line in result.summary().splitlines()]
+        start, end = (f"% SZS output {edge} CNFRefutation for {name}" for edge in ("start", "end"))
+        return "\n".join([*lines, start, result.proof.tstp, end])
+    return "\n".join([*lines, result.summary() if quiet else str(result)])

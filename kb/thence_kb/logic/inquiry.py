@@ -1,0 +1,245 @@
+"""Reaches a verdict, by sharing the time between trying to prove a goal and trying to disprove it."""
+
+import math
+from collections.abc import Callable, Generator, MutableMapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+from thence.errors import Timeout
+from thence_kb.budget import current
+from thence_kb.logic.attempt import Effort, Refuted
+from thence_kb.logic.formulas import Op, Role, Sentence, negation, quantified
+from thence_kb.logic.hints import unfamiliar_names
+from thence_kb.logic.notation import Notation
+from thence_kb.logic.premises.selection import Library, Premises
+from thence_kb.logic.pursuit import Pursuit, vagueness
+from thence_kb.logic.results import Answer, Judgement, Progress, Verdict
+from thence_kb.logic.structures import Structure
+from thence_kb.logic.turns import Task, wall_clock
+
+T = TypeVar("T")
+
+DEFAULT_SECONDS = 30.0
+_REPORT_SECONDS = 0.5
+_MAX_MODEL_PREMISES = 2000
+_MAX_CLASH_TO_SHRINK = 60
+_MAX_REMEMBERED = 16
+
+
+class Patience(NamedTuple):
+    """The seconds of work given to all but the search for a proof."""
+
+    disproof_share: float
+    """Of the time spent on the proof, while that goes on."""
+    disproof: float
+    """Once the goal is known not to follow."""
+    next_answer: float
+    afterthought: float
+    """For each of: whether the premises clash anyway, a smaller clash, and a countermodel to show."""
+
+
+ASKED = Patience(disproof_share=0.4, disproof=2.0, next_answer=1.0, afterthought=0.25)
+# A problem file's own conjecture is there to be proved.
+POSED = Patience(disproof_share=0.01, disproof=0.1, next_answer=1.0, afterthought=0.02)
+
+
+class Consistency(NamedTuple):
+    """What a short search made of some premises: a refutation, a model, or neither in so many seconds."""
+
+    clash: Refuted | None
+    is_shown: bool
+    seconds: float
+
+
+class Inquiry:
+    """`consistency` remembers, between requests, what became of checks on sets of premises."""
+
+    def __init__(
+        self,
+        premises: Premises,
+        patience: Patience,
+        consistency: MutableMapping[tuple[Sentence, ...], Consistency],
+        seconds: float = math.inf,
+        report: Callable[[Progress], None] | None = None,
+    ) -> None:
+        self._premises = premises
+        self._patience = patience
+        self._consistency = consistency
+        self._report = report
+        self._effort = Effort()
+        self._started = self._reported = wall_clock()
+        seconds = min(seconds, current().remaining())
+        # Some time is kept for giving the answer.
+        self._seconds = DEFAULT_SECONDS if seconds == math.inf else seconds - min(0.1, 0.03 * seconds)
+
+    def judge(self, goals: Sequence[Sentence], max_answers: int) -> Judgement:
+        """`goals` is one goal, or clauses that are negated already, or none to check consistency."""
+        goal = goals[0] if goals and goals[0].role is Role.GOAL else None
+        proof = Pursuit(self._premises, goals, self._effort, max_answers if goal and goal.formula.free else 1)
+        disproof = Pursuit(self._premises, [_opposite(goal)], self._effort) if goal else None
+        with suppress(Timeout):
+            self._race(proof, disproof)
+        decisive = disproof if disproof and disproof.refutations and not proof.refutations else proof
+        notation = Notation([*self._premises.assumed, *decisive.selection.sentences, *goals])
+        judgement = Judgement(
+            Verdict.UNKNOWN, "GaveUp" if self._has_time() else "Timeout", notation, self._progress()
+        )
+        if not decisive.refutations:
+            self._without_refutation(judgement, proof, goal)
+        elif clash := self._clash(decisive, is_consistent=proof.is_exhausted and not proof.refutations):
+            judgement.verdict, judgement.refutations = Verdict.INCONSISTENT, [clash]
+            judgement.szs_status = "ContradictoryAxioms" if goal else "Unsatisfiable"
+            judgement.clash = _sentences_of(clash, decisive.selection.sentences)
+        elif decisive is disproof:
+            judgement.verdict, judgement.refutations = Verdict.DISPROVED, decisive.refutations
+            judgement.szs_status = (
+                "CounterSatisfiable" if self._has_countermodel(proof, decisive) else "CounterTheorem"
+            )
+        else:
+            self._proved(judgement, proof, goal, max_answers)
+        judgement.progress = self._progress()
+        return judgement
+
+    def _race(self, proof: Pursuit, disproof: Pursuit | None) -> None:
+        proving, patience = Task(proof.turns()), self._patience
+        disproving = Task(disproof.turns()) if disproof else None
+        while self._has_time() and not (proof.refutations or (disproof and disproof.refutations)):
+            allowance = patience.disproof if proof.is_exhausted else math.inf
+            if not proving.is_done:
+                allowance = min(
+                    proving.spent - 0.01, patience.afterthought + patience.disproof_share * proving.spent
+                )
+            if disproving and not disproving.is_done and disproving.spent < allowance:
+                disproving.run()
+            elif proving.is_done:
+                return
+            else:
+                proving.run()
+        latest, found_at = None, 0.0
+        while proof.refutations and not proving.is_done and self._has_time():
+            if proof.refutations[-1] is not latest:
+                latest, found_at = proof.refutations[-1], proving.spent
+            if proving.spent - found_at > max(patience.next_answer, found_at):
+                return
+            proving.run()
+
+    def _proved(self, judgement: Judgement, proof: Pursuit, goal: Sentence | None, max_answers: int) -> None:
+        judgement.verdict, judgement.szs_status = Verdict.PROVED, "Theorem" if goal else "Unsatisfiable"
+        ranked = sorted(proof.refutations, key=lambda found: vagueness(found.conclusion.clause)[::-1])
+        judgement.refutations = ranked[:max_answers]
+        if goal and goal.formula.free:
+            names = [goal.variable_names[variable] for variable in sorted(goal.formula.free)]
+            for found in judgement.refutations:
+                rows = dict.fromkeys(atom[1:] for _, atom in found.conclusion.clause)
+                judgement.answers.append(Answer([dict(zip(names, row, strict=True)) for row in rows], found))
+            judgement.left_out = proof.selection.left_out
+            judgement.has_all_answers = (
+                proof.is_exhausted and not judgement.left_out and len(ranked) <= max_answers
+            )
+
+    def _without_refutation(self, judgement: Judgement, proof: Pursuit, goal: Sentence | None) -> None:
+        judgement.left_out = proof.selection.left_out
+        everything = None
+        with suppress(Timeout):
+            everything = self._premises.everything(_MAX_MODEL_PREMISES)
+            if goal and self._patience is ASKED:
+                judgement.warnings = unfamiliar_names(goal, self._premises, everything)
+        if everything:
+            judgement.notation = Notation([*everything, *proof.goals])
+        if proof.is_exhausted and not judgement.left_out:
+            judgement.verdict, judgement.has_all_answers = Verdict.NOT_ENTAILED, True
+            judgement.szs_status = "CounterSatisfiable" if goal else "Satisfiable"
+            judgement.countermodel = self._countermodel(proof, everything)
+
+    def _countermodel(self, proof: Pursuit, everything: list[Sentence] | None) -> Structure | None:
+        """Only a model of every premise is worth showing."""
+        selected = proof.selection.sentences
+        if self._premises.is_only_sentences or (everything and len(everything) == len(selected)):
+            if proof.structure:
+                return proof.structure
+            everything = selected
+        return None if everything is None else self._briefly(proof.countermodel(everything))
+
+    def _clash(self, decisive: Pursuit, is_consistent: bool) -> Refuted | None:
+        """A refutation of the premises alone, if the one at hand is such or a short search finds one."""
+        clash: Refuted | None = decisive.refutations[0]
+        if clash and _needs_goal(clash, decisive.goals):
+            clash = None if is_consistent else self._remembered(decisive.selection.sentences).clash
+        if clash and self._patience is ASKED:
+            shrinking = [clash]
+            self._briefly(self._shrink(shrinking, decisive.selection.sentences))
+            return shrinking[-1]
+        return clash
+
+    def _shrink(self, clashes: list[Refuted], premises: list[Sentence]) -> Generator[None, None, None]:
+        """Add refutations from ever fewer sentences, by leaving each out in turn."""
+        suspects = _sentences_of(clashes[0], premises)
+        for suspect in suspects if len(suspects) <= _MAX_CLASH_TO_SHRINK else ():
+            if suspect in (clashing := _sentences_of(clashes[-1], premises)):
+                pursuit = self._pursuit_of([sentence for sentence in clashing if sentence is not suspect])
+                task = Task(pursuit.turns())
+                while not task.run() and task.spent < self._patience.afterthought / 4:
+                    yield
+                clashes += pursuit.refutations
+
+    def _has_countermodel(self, proof: Pursuit, disproof: Pursuit) -> bool:
+        if proof.is_exhausted:
+            return not proof.selection.left_out
+        is_whole = self._premises.is_only_sentences and disproof.selection.is_complete
+        return is_whole and self._remembered(disproof.selection.sentences).is_shown
+
+    def _remembered(self, sentences: list[Sentence]) -> Consistency:
+        key = tuple(sentences)
+        known = self._consistency.get(key)
+        if known is None or not (
+            known.clash or known.is_shown or known.seconds >= self._patience.afterthought
+        ):
+            pursuit = self._pursuit_of(sentences)
+            self._briefly(pursuit.turns())
+            seconds = self._patience.afterthought if self._has_time() else 0
+            known = Consistency(next(iter(pursuit.refutations), None), pursuit.is_exhausted, seconds)
+            if len(self._consistency) >= _MAX_REMEMBERED:
+                del self._consistency[next(iter(self._consistency))]
+            self._consistency[key] = known
+        return known
+
+    def _pursuit_of(self, sentences: list[Sentence]) -> Pursuit:
+        return Pursuit(Premises(Library([]), None, sentences), [], self._effort)
+
+    def _briefly(self, turns: Generator[None, None, T]) -> T | None:
+        task = Task(turns)
+        with suppress(Timeout):
+            while task.spent < self._patience.afterthought and self._has_time() and not task.run():
+                pass
+        return task.result
+
+    def _has_time(self) -> bool:
+        now = wall_clock()
+        has_time = now - self._started < self._seconds
+        if has_time and self._report and now - self._reported >= _REPORT_SECONDS:
+            self._reported = now
+            self._report(self._progress())
+        return has_time
+
+    def _progress(self) -> Progress:
+        return Progress(wall_clock() - self._started, replace(self._effort))
+
+
+def _opposite(goal: Sentence) -> Sentence:
+    """The goal of a disproof. A question is disproved if nothing can answer it."""
+    closed = quantified(Op.EXISTS, sorted(goal.formula.free), goal.formula)
+    return replace(goal, formula=closed.parts[0] if closed.op is Op.NOT else negation(closed))
+
+
+def _needs_goal(refuted: Refuted, goals: Sequence[Sentence]) -> bool:
+    """The empty clause cannot rest on a question, whose clauses all lead to an answer."""
+    if not refuted.conclusion.clause and any(goal.role is Role.GOAL and goal.formula.free for goal in goals):
+        return False
+    return any(given.conversion.is_goal for given in refuted.leaves.values())
+
+
+def _sentences_of(refuted: Refuted, premises: list[Sentence]) -> list[Sentence]:
+    """The premises that a refutation uses, in their own order."""
+    used = {given.conversion.sentence for given in refuted.leaves.values()}
+    return [sentence for sentence in premises if sentence in used]

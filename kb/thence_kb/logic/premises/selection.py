@@ -1,0 +1,200 @@
+"""Chooses the premises for a goal: small guesses first, and last all that could matter."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from math import inf
+
+from thence_kb.budget import check
+from thence_kb.logic.clauses import Clause, equates
+from thence_kb.logic.formulas import Op, Sentence
+from thence_kb.logic.premises.demand import Demand
+from thence_kb.logic.premises.facts import Facts, GroundFacts
+from thence_kb.logic.premises.program import LeftOut, ProgramReader
+from thence_kb.logic.premises.relevance import Relevance
+from thence_kb.logic.structures import Signature
+from thence_kb.logic.terms import EQUALS, App, subterms
+
+# The search copes with this many sentences as they are.
+_MANY_SENTENCES = 6000
+_MANY_FACTS = 300
+_NEIGHBOURS = 300
+# What backward chaining may do before it is cheaper to convert every fact.
+_WORK_PER_FACT = 20
+_TURN = 300  # sentences between yields
+
+
+@dataclass(slots=True)
+class Selection:
+    sentences: list[Sentence]
+    is_complete: bool = False
+    """Whether any refutation from all the pure premises can be had from these."""
+    left_out: list[LeftOut] = field(default_factory=list)
+
+
+class Library:
+    """The premises in a theory's sources, with large sets of facts kept apart. It outlives requests."""
+
+    def __init__(self, sentences: list[Sentence]) -> None:
+        self.size = len(sentences)
+        self.sentences = sentences
+        self.facts: dict[Signature, Facts] = {}
+        if len(sentences) > _MANY_SENTENCES:
+            groups = defaultdict(list)
+            for sentence in sentences:
+                atom = sentence.formula.atom
+                if sentence.formula.op is Op.ATOM and not sentence.variable_names and atom[0] != EQUALS:
+                    groups[atom[0], len(atom) - 1].append(sentence)
+            large = {signature: group for signature, group in groups.items() if len(group) > _MANY_FACTS}
+            self.facts = {signature: GroundFacts(group) for signature, group in large.items()}
+            apart = {sentence for group in large.values() for sentence in group}
+            self.sentences = [sentence for sentence in sentences if sentence not in apart]
+
+    @cached_property
+    def relevance(self) -> Relevance:
+        return Relevance(self.sentences)
+
+    @cached_property
+    def predicates(self) -> set[Signature]:
+        atoms = (atom for sentence in self.sentences for atom in sentence.formula.atoms())
+        return {(atom[0], len(atom) - 1) for atom in atoms} | self.facts.keys()
+
+
+@dataclass(slots=True)
+class _Reach:
+    """Sentences, with every rule and set of facts that could resolve with their negative literals."""
+
+    sentences: list[Sentence] = field(default_factory=list)
+    clauses: list[Clause] = field(default_factory=list)
+    facts: dict[Signature, list[Facts]] = field(default_factory=dict)
+    left_out: list[LeftOut] = field(default_factory=list)
+
+    def fact_count(self) -> int:
+        return sum(len(facts) for sets in self.facts.values() for facts in sets)
+
+    def all_facts(self) -> Iterator[Sentence]:
+        for (symbol, arity), sets in self.facts.items():
+            for facts in sets:
+                for fact in facts.matching((symbol, *range(arity))):
+                    check()
+                    yield fact
+
+
+@dataclass(frozen=True)
+class Premises:
+    """Those of one request."""
+
+    library: Library
+    program: ProgramReader | None
+    assumed: Sequence[Sentence] = ()
+
+    @property
+    def is_only_sentences(self) -> bool:
+        return self.program is None and not self.library.facts
+
+    def selections(
+        self, goals: Sequence[Sentence], clauses_of: Callable[[Sentence], list[Clause]], answers: int
+    ) -> Iterator[Selection | None]:
+        """Yields None between turns. Only the last selection is complete, and none holds the goals."""
+        bases: Iterable[list[Sentence]] = [self.library.sentences]
+        if goals and len(self.library.sentences) > _MANY_SENTENCES:
+            symbols = {symbol for sentence in (*goals, *self.assumed) for symbol in sentence.symbols()}
+            bases = [*self.library.relevance.guesses(symbols), *bases]
+        for base in bases:
+            is_all = base is self.library.sentences
+            if self.is_only_sentences:
+                yield Selection([*base, *self.assumed], is_all)
+                continue
+            reach = yield from self._reach([*goals, *base, *self.assumed], clauses_of)
+            rules = reach.sentences[len(goals) :]
+            if reach.fact_count() <= _MANY_FACTS:
+                yield Selection([*rules, *reach.all_facts()], is_all, reach.left_out)
+                continue
+            negated = [clause for goal in goals for clause in clauses_of(goal)]
+            for found in _facts_for(reach, negated, answers, is_all):
+                yield found and Selection(rules + found.sentences, found.is_complete, reach.left_out)
+
+    def everything(self, limit: int) -> list[Sentence] | None:
+        """Every pure premise, if there are no more than `limit`."""
+        predicates = self.program.predicates if self.program else {}
+        if self.library.size + sum(predicate.clauses for predicate in predicates.values()) > limit:
+            return None
+        reach = _Reach([*self.library.sentences, *self.assumed])
+        for signature in {**self.library.facts, **predicates}:
+            reach.sentences += self._take(signature, reach)
+        return [*reach.sentences, *reach.all_facts()]
+
+    def _reach(
+        self, seeds: list[Sentence], clauses_of: Callable[[Sentence], list[Clause]]
+    ) -> Generator[None, None, _Reach]:
+        """A predicate that is never negated can be true everywhere, so its rules and facts cannot matter."""
+        reach, seen = _Reach(seeds), set()
+        for count, sentence in enumerate(reach.sentences, 1):
+            reach.clauses += (clauses := clauses_of(sentence))
+            for positive, atom in (literal for clause in clauses for literal in clause):
+                if not positive and (signature := (atom[0], len(atom) - 1)) not in seen:
+                    seen.add(signature)
+                    reach.sentences += self._take(signature, reach)
+            if not count % _TURN:
+                yield
+        return reach
+
+    def _take(self, signature: Signature, reach: _Reach) -> list[Sentence]:
+        """Note a predicate's facts and what is left out of it, and return its other clauses."""
+        definition = self.program.definition(signature) if self.program else None
+        if sets := [
+            facts for facts in (self.library.facts.get(signature), definition and definition.facts) if facts
+        ]:
+            reach.facts[signature] = sets
+        reach.left_out += definition.left_out if definition else []
+        return definition.sentences if definition else []
+
+
+def _facts_for(
+    reach: _Reach, negated: list[Clause], answers: int, to_the_end: bool
+) -> Iterator[Selection | None]:
+    """Facts that prove the goal by chaining, facts near its constants, then all that could be used."""
+    demand, max_work = Demand(reach.clauses, reach.facts), _WORK_PER_FACT * reach.fact_count() + 50_000
+    demand.ask(clause for clause in negated if not all(sign for sign, _ in clause))
+    # A wide search for the goal should not hold up the cheap guess that follows it.
+    yield from demand.run(answers, max_work // 100)
+    if found := demand.facts_used(every_way=False):
+        yield Selection(found)
+    if near := list(islice(_neighbours(negated, reach), _NEIGHBOURS)):
+        yield Selection(near)
+    yield from demand.run(answers, max_work)
+    if (more := demand.facts_used(every_way=False)) != found:
+        yield Selection(more)
+    if to_the_end:
+        demand.ask(clause for clause in reach.clauses[len(negated) :] if not any(sign for sign, _ in clause))
+        is_enough = not equates(reach.clauses) and (yield from demand.run(inf, max_work))
+        yield Selection(demand.facts_used(every_way=True) if is_enough else list(reach.all_facts()), True)
+
+
+def _neighbours(clauses: list[Clause], reach: _Reach) -> Iterator[Sentence]:
+    """Facts that mention the clauses' constants, then facts that mention theirs, a few from each column."""
+    queue = deque(
+        dict.fromkeys(term for clause in clauses for _, atom in clause for term in _constants(atom))
+    )
+    seen: set[App] = set(queue)
+    taken: set[App] = set()
+    while queue:
+        constant = queue.popleft()
+        for (symbol, arity), sets in reach.facts.items():
+            patterns = [(symbol, *range(place), constant, *range(place + 1, arity)) for place in range(arity)]
+            for found in (
+                facts.matching(pattern, _NEIGHBOURS // 10) for facts in sets for pattern in patterns
+            ):
+                for fact in found:
+                    if (atom := fact.formula.atom) not in taken:
+                        taken.add(atom)
+                        queue += [term for term in _constants(atom) if term not in seen]
+                        seen.update(_constants(atom))
+                        yield fact
+
+
+def _constants(atom: App) -> list[App]:
+    terms = list(subterms(atom))[1:]
+    return [term for term in terms if not isinstance(term, int) and len(term) == 1 and term[0][0] != "$"]

@@ -1,0 +1,56 @@
+"""Searches are generators that yield often, so that several can share one thread and one deadline."""
+
+import time
+from collections.abc import Callable, Generator
+from typing import Generic, TypeVar
+
+from thence.errors import LimitExceeded
+from thence_kb import budget
+
+T = TypeVar("T")
+
+
+class _Clock:
+    """A clock that stands still while the budget's does, as when kernels are compiled."""
+
+    def __init__(self, read: Callable[[], float]) -> None:
+        self._read = read
+        self._paused = 0.0
+        budget.pause_listeners.append(self._on_pause)
+
+    def __call__(self) -> float:
+        return self._read() - self._paused
+
+    def _on_pause(self, is_starting: bool) -> None:
+        self._paused += -self._read() if is_starting else self._read()
+
+
+wall_clock = _Clock(time.monotonic)
+# Shares are measured in work done, so that a busy machine does not change them.
+work_clock = _Clock(time.thread_time)
+
+
+class Task(Generic[T]):
+    """A search. If it runs out of memory it ends without a result."""
+
+    def __init__(self, turns: Generator[None, None, T]) -> None:
+        self.spent = 0.0
+        self.is_done = False
+        self.result: T | None = None
+        self._turns = turns
+
+    def run(self, seconds: float = 0) -> bool:
+        """Take at least one turn, and more for this long. Returns whether the search has ended."""
+        started = work_clock()
+        try:
+            while not self.is_done:
+                budget.check()
+                next(self._turns)
+                if work_clock() - started >= seconds:
+                    break
+        except StopIteration as end:
+            self.is_done, self.result = True, end.value
+        except (MemoryError, LimitExceeded):
+            self.is_done = True
+        self.spent += work_clock() - started
+        return self.is_done
