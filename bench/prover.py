@@ -20,8 +20,8 @@ from typing import NamedTuple
 
 from bench.report import SHARED_DATA, duration, print_table
 from thence_kb.budget import Budget
-from thence_kb.logic import Theory
 from thence_kb.logic.saturation.warm_up import warm_up
+from thence_kb.logic.theory import Theory
 from thence_kb.sources import Source
 
 TPTP = SHARED_DATA / "tptp"
