@@ -95,7 +95,7 @@ def test_an_order_respects_stages():
 def test_a_grid_is_swept_whatever_its_numbering():
     cells = np.random.default_rng(0).permutation(400).reshape(20, 20)
     pairs = [pair for lines in (cells, cells.T) for line in lines for pair in pairwise(line)]
-    assert plan_total(FactorGraph.of([2] * 400, pairs)).work < 400 * 2**22
+    assert plan_total(FactorGraph.of([2] * 400, pairs)).work < 400 * 2**19
 
 
 def complete_graph(count):

@@ -38,7 +38,7 @@ class Inference:
 
     def probability(self) -> None:
         log_evidence = self.net.log_evidence(**self._known)
-        self.place.report({"log_evidence": log_evidence}, _evidence_line(log_evidence))
+        self.place.report({"log_evidence": log_evidence}, evidence_line(log_evidence))
 
     def mpe(self) -> None:
         self._show_likeliest(self.net.most_probable(**self._known))
@@ -128,23 +128,23 @@ class Inference:
 
     def _show(self, data: object, bars: Iterable[Bar], log_evidence: float, *notes: str) -> None:
         if self._has_findings:
-            notes = (_evidence_line(log_evidence), *notes)
+            notes = (evidence_line(log_evidence), *notes)
         self.place.report(
-            data, *([] if self.place.json else _chart(list(bars))), *([""] if notes else []), *notes
+            data, *([] if self.place.json else chart(list(bars))), *([""] if notes else []), *notes
         )
 
     def _show_likeliest(self, answer: Assignment) -> None:
         width = max(map(len, answer.states), default=0)
         lines = [printable(f"{name:{width}}  {state}") for name, state in answer.states.items()]
         given = " | evidence" if self._has_findings else ""
-        self.place.report(answer, *lines, f"\nP(these states{given}) = {_from_log(answer.log_probability)}")
+        self.place.report(answer, *lines, f"\nP(these states{given}) = {from_log(answer.log_probability)}")
 
 
 def _posterior_data(answer: Posterior) -> dict[str, object]:
     return {"marginals": answer, "log_evidence": answer.log_evidence, "revision": answer.revision}
 
 
-def _chart(bars: list[Bar]) -> list[str]:
+def chart(bars: list[Bar]) -> list[str]:
     from rich.cells import cell_len, set_cell_size
 
     rows = [[printable(label) for label in bar.labels] for bar in bars]
@@ -159,10 +159,10 @@ def _chart(bars: list[Bar]) -> list[str]:
     return lines
 
 
-def _evidence_line(log_evidence: float) -> str:
-    return f"P(evidence) = {_from_log(log_evidence)}"
+def evidence_line(log_evidence: float) -> str:
+    return f"P(evidence) = {from_log(log_evidence)}"
 
 
-def _from_log(logarithm: float) -> str:
+def from_log(logarithm: float) -> str:
     beyond_floats = decimal.Context(7, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
     return f"{decimal.Decimal(logarithm).exp(beyond_floats):g}"

@@ -6,6 +6,7 @@ import click
 from thence.cli._evidence import evidence_options
 from thence.cli._network import chosen_network, network_option
 from thence.cli._target import FILE, Target, timeout_option, with_target
+from thence.cli.probability import ask_rules
 from thence.sources import Kind, Source
 
 # The options that each ask one kind of question, and which of the others go with them.
@@ -59,6 +60,7 @@ def command(
         thence infer burglary.bif -t Burglary -e JohnCalls=yes -e MaryCalls=yes
         thence infer burglary.bif --independent Burglary Earthquake --given Alarm
         thence infer burglary.bif -t Burglary --score calls.csv -o scores.csv
+        thence infer smokers.pl -t 'asthma(X)'
     """
     from thence.cli._inference import Inference
 
@@ -67,8 +69,23 @@ def command(
         # With no rules to read it as facts, a table can only be meant for scoring.
         options["score"], files = tables[0], tuple(path for path in files if path not in tables)
     question = _question(options)
+    if Kind.PROLOG in map(_kind, files) and Kind.NETWORK not in map(_kind, files):
+        _ask_rules(place, files, question, options, timeout)
+        return
     with place.open(files) as kb:
         getattr(Inference(place, chosen_network(kb, network), options, timeout), question)()
+
+
+def _ask_rules(
+    place: Target, files: tuple[Path, ...], question: str, options: dict[str, Any], timeout: float | None
+) -> None:
+    findings = options["findings"]
+    for_networks = findings["likelihood"] or findings["do"] or options["unnormalised"]
+    if for_networks or question not in ("posterior", "mpe", "estimate"):
+        raise click.UsageError("that needs a network; `thence probability --help` lists what rules answer")
+    evidence = [f"{goal}={truth}" for goal, truth in findings["evidence"].items()]
+    shared = {name: options[name] for name in ("estimate", "seed", "mpe")}
+    ask_rules(place, files, query=options["target"], evidence=evidence, timeout=timeout, **shared)
 
 
 def _kind(path: Path) -> Kind | None:

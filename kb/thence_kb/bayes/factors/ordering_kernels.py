@@ -9,14 +9,14 @@ from thence_kb.compiled import kernel, kernel_with
 
 helper = kernel_with(_nrt=False, forceinline=True)
 
-# What to eliminate next: the variable with the least of this. FRONT is the fill among those next to
+# What to eliminate next: the variable with the least of this. FRONT is the clique size of those next to
 # what has gone, which sweeps across a grid or through time where the others would open many holes at once.
 FILL, WEIGHTED_FILL, CLIQUE_SIZE, FRONT, BIAS = range(5)
 OUT_OF_ROOM = -1.0
-_FAR = 1e12
+_FAR = 1e7
 
 # Columns of `nodes`: a variable's own weight, its neighbours' total, the weight of the edges missing
-# among them, log2 of its clique's size and of its own, and 1 if it is on the front.
+# among them, log2 of its clique's size and of its own, and the turn at which it joined the front.
 # Columns of `lists`: its first link, degree and state.
 _WEIGHT, _AROUND, _MISSING, _BITS, _OWN_BITS, _ON_FRONT = range(6)
 _FIRST, _DEGREE, _STATE = range(3)
@@ -111,8 +111,8 @@ def _set_score(scores: Floats, winners: Ints, a: int, score: float) -> None:
 def _score(nodes: Floats, a: int, rule: int, bias: float) -> float:
     if rule == BIAS:
         return bias
-    if rule == FRONT and nodes[a, _MISSING] and not nodes[a, _ON_FRONT]:
-        return float(_FAR + nodes[a, _BITS] + bias)
+    if rule == FRONT and nodes[a, _MISSING]:
+        return float(nodes[a, _BITS] + (nodes[a, _ON_FRONT] / _FAR if nodes[a, _ON_FRONT] else _FAR + bias))
     if rule == CLIQUE_SIZE:
         return float(nodes[a, _BITS] + 4 * bias if nodes[a, _MISSING] else 0.0)
     return float(nodes[a, _MISSING] * (1 + bias) + nodes[a, _BITS] / 128)
@@ -172,6 +172,8 @@ def eliminate_greedily(
         if total > give_up_at:
             break
         width = _neighbours(lists, links, chosen, clique)
+        for k in range(width if nodes[chosen, _MISSING] else 0):
+            nodes[clique[k], _ON_FRONT] = nodes[clique[k], _ON_FRONT] or turn + 1
         if nodes[chosen, _MISSING] and not _join_all(
             clique[:width], nodes, lists, links, edges, stale, found
         ):
@@ -182,8 +184,6 @@ def eliminate_greedily(
             strangers = nodes[a, _AROUND] + nodes[a, _WEIGHT] - nodes[chosen, _AROUND]
             nodes[a, _MISSING] -= nodes[chosen, _WEIGHT] * strangers
             nodes[a, _BITS] -= nodes[chosen, _OWN_BITS]
-            if nodes[chosen, _MISSING]:
-                nodes[a, _ON_FRONT] = 1
             lists[a, _DEGREE] -= 1
             _mark_stale(lists, stale, a)
         lists[chosen, _STATE] = _GONE
