@@ -65,7 +65,9 @@ class _Unsent:
 def _kind(call: Any) -> tuple[Any, str]:
     if kind := _KINDS.get(getattr(getattr(call, "request", None), "DESCRIPTOR", None)):
         return kind
-    raise error(Reason.INVALID_ARGUMENT, "a batch takes single questions, each put to the function's argument")
+    raise error(
+        Reason.INVALID_ARGUMENT, "a batch takes single questions, each put to the function's argument"
+    )
 
 
 def _read_answer(call: Call[Any], answer: Any) -> Any:

@@ -837,8 +837,11 @@ class DecideTableRequest(_message.Message):
     TABLE_FIELD_NUMBER: _builtins.int
     IGNORED_COLUMNS_FIELD_NUMBER: _builtins.int
     ECHO_OTHER_COLUMNS_FIELD_NUMBER: _builtins.int
+    COUNT_ROWS_FIELD_NUMBER: _builtins.int
     echo_other_columns: _builtins.bool
     """Send back the cells of the columns that are not evidence, such as identifiers."""
+    count_rows: _builtins.bool
+    """Read the table once more beforehand, to fill in `total_rows`."""
     @_builtins.property
     def scope(self) -> _common_pb2.Scope:
         """The knowledge base."""
@@ -850,7 +853,7 @@ class DecideTableRequest(_message.Message):
     @_builtins.property
     def table(self) -> _common_pb2.File:
         """CSV, TSV or Parquet. A column named after a variable is evidence, and one named after a decision fixes
-        it. A blank means unobserved, or open.
+        it. A blank means unobserved, or open. A later piece with a name starts a further table.
         """
 
     @_builtins.property
@@ -865,10 +868,11 @@ class DecideTableRequest(_message.Message):
         table: _common_pb2.File | None = ...,
         ignored_columns: _abc.Iterable[_builtins.str] | None = ...,
         echo_other_columns: _builtins.bool = ...,
+        count_rows: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["problem", b"problem", "scope", b"scope", "table", b"table"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["echo_other_columns", b"echo_other_columns", "ignored_columns", b"ignored_columns", "problem", b"problem", "scope", b"scope", "table", b"table"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count_rows", b"count_rows", "echo_other_columns", b"echo_other_columns", "ignored_columns", b"ignored_columns", "problem", b"problem", "scope", b"scope", "table", b"table"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -889,11 +893,17 @@ class DecideTableResponse(_message.Message):
     UNPROVEN_ROWS_FIELD_NUMBER: _builtins.int
     ERRORS_FIELD_NUMBER: _builtins.int
     OTHER_COLUMNS_FIELD_NUMBER: _builtins.int
+    FIRST_ROW_FIELD_NUMBER: _builtins.int
+    TOTAL_ROWS_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     """The revision that was asked."""
+    first_row: _builtins.int
+    """How many rows came before this page."""
+    total_rows: _builtins.int
+    """The rows in the tables received so far, if they were to be counted."""
     @_builtins.property
     def decisions(self) -> _containers.RepeatedCompositeFieldContainer[_bayes_pb2.Domain]:
-        """Every decision that is the next for some row of this page, and its options."""
+        """Every decision, with its options."""
 
     @_builtins.property
     def next_decisions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
@@ -935,10 +945,12 @@ class DecideTableResponse(_message.Message):
         unproven_rows: _abc.Iterable[_builtins.int] | None = ...,
         errors: _abc.Iterable[_bayes_pb2.ScoreTableResponse.RowError] | None = ...,
         other_columns: _abc.Iterable[_bayes_pb2.ScoreTableResponse.OtherColumn] | None = ...,
+        first_row: _builtins.int = ...,
+        total_rows: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choices", b"choices", "decisions", b"decisions", "errors", b"errors", "expected_utilities", b"expected_utilities", "next_decisions", b"next_decisions", "option_utilities", b"option_utilities", "other_columns", b"other_columns", "revision", b"revision", "unproven_rows", b"unproven_rows"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choices", b"choices", "decisions", b"decisions", "errors", b"errors", "expected_utilities", b"expected_utilities", "first_row", b"first_row", "next_decisions", b"next_decisions", "option_utilities", b"option_utilities", "other_columns", b"other_columns", "revision", b"revision", "total_rows", b"total_rows", "unproven_rows", b"unproven_rows"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 from typing import TypedDict, Unpack
 
 from thence.errors import Error, Reason, error, unknown
+from thence.strategies import Policy
 from thence_kb.bayes.variables import Evidence, Findings, Likelihood, Names
 from thence_kb.decision import information
 from thence_kb.decision.graph import Scope
@@ -38,7 +39,8 @@ class Diagram:
         self.lowered = Lowered.of(model)
         self._decisions = {self.lowered.graph.names[d]: d for d in sorted(self.lowered.graph.decisions)}
         self._problems = lru_cache(_READINGS_KEPT)(partial(Problem, self.lowered))
-        self._plain: Problem | None = None
+        # By `limited_memory`: the problem with every decision open, which most questions ask about.
+        self._untouched: dict[bool, Problem] = {}
 
     def attach(self, nodes: Iterable[Node]) -> "Diagram":
         """A diagram with these decisions and utilities added. This one stays as it is."""
@@ -64,16 +66,14 @@ class Diagram:
         all the decisions, for when the arcs leave it open. With `limited_memory`, a decision sees only its
         parents.
         """
-        findings = self.lowered.variables.findings(
-            evidence, likelihood, self._forced(fixed, do) if fixed else do
-        )
-        problem = self._plain
-        if (
-            problem is None
-            or (fixed or likelihood or do or order or limited_memory)
-            or not problem.affected_names.isdisjoint(evidence.keys() if evidence else ())
-        ):
-            problem = self.problem(findings, order, limited_memory)
+        findings = self.findings(evidence, fixed, likelihood, do)
+        is_plain = not (fixed or likelihood or do or order)
+        problem = self._untouched.get(limited_memory) if is_plain else None
+        if problem is None or not problem.affected_names.isdisjoint(evidence.keys() if evidence else ()):
+            problem = self.problem(findings, self.reading(order, limited_memory))
+            problem.check_evidence(findings)
+            if is_plain and not problem.reading.forced:
+                self._untouched[limited_memory] = problem
         return Solution(problem, findings)
 
     def vpi(
@@ -95,7 +95,7 @@ class Diagram:
         before: str | None = None,
         **given: Unpack[Given],
     ) -> Information:
-        """What observing the variables together is worth, before a decision or the first open one that can."""
+        """What it is worth to observe the variables before a decision: by default, the first that can."""
         numbers = tuple(self.lowered.variables.numbers(variables))
         if not numbers:
             raise error(Reason.INVALID_ARGUMENT, "name at least one variable to observe")
@@ -126,27 +126,42 @@ class Diagram:
             candidates = sorted(set(variables.numbers(among)).intersection(candidates))
         return information.rank(solution, candidates, decision, prices)
 
-    def problem(self, findings: Findings, order: Sequence[str], limited_memory: bool) -> Problem:
-        """The problem that these findings leave to be solved. Refuses those that come too early."""
+    def policy(self, decision: str, evidence: Evidence | None = None, **given: Unpack[Given]) -> Policy:
+        """One open decision's policy."""
+        solution = self.decide(evidence, **given)
+        if (number := self._decision(decision)) not in solution.problem.open:
+            raise error(
+                Reason.INVALID_ARGUMENT, f"{decision} is fixed, so it has no policy", variable=decision
+            )
+        return solution.policy_of(number)
+
+    def findings(
+        self,
+        evidence: Evidence | None,
+        fixed: Evidence | None,
+        likelihood: Likelihood | None,
+        do: Evidence | None,
+    ) -> Findings:
+        return self.lowered.variables.findings(evidence, likelihood, self._forced(fixed, do) if fixed else do)
+
+    def reading(self, order: Sequence[str], limited_memory: bool) -> Reading:
+        """The reading in which every decision is open."""
         if not self.lowered.utilities:
             message = (
                 f"the network {self.model.name} has no utilities; attach actions and a utility table to it"
             )
             raise error(Reason.INVALID_MODEL, message)
-        taken = (decision for decision in self._decisions.values() if findings.states[decision] >= 0)
-        forced = frozenset(findings.forced.tolist()).union(taken)
-        problem = self._problems(Reading(forced, self._order(order), limited_memory))
-        if not (forced or order or limited_memory):
-            self._plain = problem
-        problem.check_evidence(findings)
-        return problem
-
-    def _order(self, order: Sequence[str]) -> Scope:
         try:
             check_decision_order(order, self.model.nodes)
         except Error as fault:
             raise error(Reason.INVALID_ARGUMENT, fault.message, **fault.details) from None
-        return tuple(self._decisions[name] for name in order or self.model.decision_order)
+        numbers = tuple(self._decisions[name] for name in order or self.model.decision_order)
+        return Reading(order=numbers, limited_memory=limited_memory)
+
+    def problem(self, findings: Findings, reading: Reading) -> Problem:
+        """The problem that the decisions and interventions among these findings leave to be solved."""
+        taken = (decision for decision in self._decisions.values() if findings.states[decision] >= 0)
+        return self._problems(reading._replace(forced=frozenset(findings.forced.tolist()).union(taken)))
 
     def _decision(self, name: str) -> int:
         if name not in self._decisions:

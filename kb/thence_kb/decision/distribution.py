@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thence.errors import Reason, error
+from thence.strategies import Distribution
 from thence_kb import budget
 from thence_kb.bayes.factors import FactorGraph, plan_total
 from thence_kb.bayes.factors.graph import Floats, Ints
@@ -23,11 +24,6 @@ from thence_kb.decision.solution import Solution
 
 MOST_VALUES = 100_000
 _COARSER = "give a resolution, or a coarser one, to which to round the utilities"
-
-
-class Distribution(NamedTuple):
-    utilities: Floats  # rising
-    probabilities: Floats
 
 
 class _Entries(NamedTuple):
@@ -57,7 +53,7 @@ def distribution(solution: Solution, resolution: float = 0.0) -> Distribution:
         live[out] = _merged(lowered, _joined(lowered, live.pop(left, one), live.pop(right, one)), scope)
     _, utilities, log_weights = live[plan.total]
     weights = np.exp(log_weights - log_weights.max())
-    return Distribution(utilities, weights / weights.sum())
+    return Distribution(utilities.tolist(), (weights / weights.sum()).tolist())
 
 
 def _entries(scope: Scope, weights: Floats, utilities: Floats) -> _Entries:

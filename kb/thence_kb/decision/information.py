@@ -14,31 +14,17 @@ from typing import NamedTuple
 import numpy as np
 
 from thence.errors import Reason, error
+from thence.strategies import Outcome, Policy
 from thence_kb.bayes.factors.graph import Floats, starts
 from thence_kb.decision.graph import Scope
 from thence_kb.decision.kernel import LOG_MASS, OPTIONS, UTILITY
 from thence_kb.decision.plan import Plan
-from thence_kb.decision.policy import Policy
 from thence_kb.decision.problem import CHEAP_WORK, Problem
 from thence_kb.decision.requisite import Sight
 from thence_kb.decision.solution import Solution
+from thence_kb.decision.working import check_listable
 
 _VARIABLES_PER_RUN = 128
-
-
-class Outcome(NamedTuple):
-    """Something that the observation may show, and what one would then do."""
-
-    states: dict[str, str]
-    probability: float
-    expected_utility: float
-    options: dict[str, float]  # the expected utility of committing to each
-    choices: dict[str, float]  # how likely each is to be taken, leaving out those that never are
-
-    @property
-    def best(self) -> str | None:
-        """The option to take, or None if that depends on other observations too."""
-        return next(iter(self.choices)) if len(self.choices) == 1 else None
 
 
 @dataclass(eq=False)
@@ -142,7 +128,7 @@ def rank(solution: Solution, variables: Sequence[int], decision: int, costs: Map
 def _shared_plan(solution: Solution, variables: Sequence[int], decision: int) -> Plan | None:
     """A plan that takes any of the variables as evidence, if that is the same as observing it."""
     problem = solution.problem
-    if decision != problem.first or (problem.reading.limited_memory and len(problem.open) > 1):
+    if decision != problem.first or problem.is_forgetful:
         return None
     observed, watched = problem.sight(solution.findings)
     sight = Sight(observed, watched.union(variables) - observed)
@@ -221,6 +207,7 @@ def _outcomes(
 ) -> Iterator[Outcome]:
     """`results` are the columns of the kernel's from UTILITY on, with a row for each joint state."""
     lowered, known = solution.problem.lowered, solution.findings.states
+    check_listable(np.count_nonzero(probabilities), "outcomes", "ask for the value alone")
     names, options = [lowered.graph.names[variable] for variable in variables], lowered.states(decision)
     domains = [lowered.states(v) if known[v] < 0 else [lowered.states(v)[known[v]]] for v in variables]
     for states, probability, row in zip(

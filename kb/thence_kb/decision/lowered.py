@@ -74,7 +74,7 @@ class Lowered:
 
 
 def _fill_impossible_rows(families: Families, tables: list[Floats], model: Model) -> None:
-    """A row of zeros says that its parents' states cannot occur together. Check that, and make it harmless."""
+    """A row of zeros says that its parents' states never occur together. Check that, and fill it in."""
     if families.values.all():
         return
     blanks = {v: blank for v in families.parents_first.tolist() if (blank := ~tables[v].any(axis=-1)).any()}

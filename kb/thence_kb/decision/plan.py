@@ -69,7 +69,7 @@ class Plan:
         self._program = Program(builder, rows, summary, lowered.slack)
 
     def solve(self, rows: Ints, findings: Findings) -> Floats:
-        """For a soluble plan: a row of `kernel` results for each row of states, which replace the findings'."""
+        """For a soluble plan: the kernel's results for each row of states, in place of the findings'."""
         return self._program.run(rows, self.lowered.likelihoods(findings))[0]
 
     def improve(self, findings: Findings, start: Strategy) -> tuple[list[float], Strategy]:

@@ -1,8 +1,9 @@
 """One way to read a diagram: which decisions are open, in what order, and what they remember."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +21,7 @@ CHEAP_WORK = 1_000_000
 _PLANS_KEPT = 16
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     forced: frozenset[int] = frozenset()  # decisions already taken, and variables set by intervention
     order: Scope = ()  # of all the decisions, if it is stated
     limited_memory: bool = False
@@ -40,6 +40,8 @@ class Problem:
         self.order = reading.order or decision_order(self.graph, must_be_unique=not reading.limited_memory)
         self.open = tuple(decision for decision in self.order if decision not in reading.forced)
         self.first = self.open[0] if self.open else None
+        # Whether what the first decision sees and does may be lost to a later one.
+        self.is_forgetful = reading.limited_memory and len(self.open) > 1
         self.affected = self.graph.last_causes(self.open)
         self.affected_names = frozenset(self.graph.names[v] for v in self.affected if v < len(drawn.names))
         self.needs = lru_cache(4 * _PLANS_KEPT)(self._needs)
@@ -58,7 +60,7 @@ class Problem:
     @cached_property
     def rest(self) -> "Problem":
         """The problem that is left once the first open decision is taken."""
-        return Problem(self.lowered, replace(self.reading, forced=self.reading.forced.union(self.open[:1])))
+        return Problem(self.lowered, self.reading._replace(forced=self.reading.forced.union(self.open[:1])))
 
     def plan_for(self, findings: Findings) -> Plan:
         return self.general or self.plan(self.sight(findings))
@@ -100,7 +102,7 @@ class Problem:
 
     def _informed(self, decision: int, variables: Scope) -> "Problem":
         """The problem in which a decision observes these variables too."""
-        return Problem(self.lowered, replace(self.reading, informed=((decision, variables),)))
+        return Problem(self.lowered, self.reading._replace(informed=((decision, variables),)))
 
     def _needs(self, sight: Sight) -> Needs:
         analyse = requisite.forgetting if self.reading.limited_memory else requisite.remembering

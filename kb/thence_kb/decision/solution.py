@@ -4,13 +4,14 @@ import math
 from functools import cached_property
 
 from thence.errors import Error, Reason, error
+from thence.strategies import Policy
 from thence_kb.bayes.factors.graph import Floats, Ints
 from thence_kb.bayes.variables import Findings
 from thence_kb.decision import search
 from thence_kb.decision.graph import Scope
 from thence_kb.decision.kernel import LOG_MASS, OPTIONS, UTILITY
 from thence_kb.decision.plan import Review, Strategy
-from thence_kb.decision.policy import Policy, read_policy
+from thence_kb.decision.policy import read_policy
 from thence_kb.decision.problem import Problem
 
 
@@ -45,7 +46,7 @@ class Solution:
 
     @cached_property
     def options(self) -> dict[str, float]:
-        """The expected utility of committing now to each option of the next decision, and acting best after."""
+        """The expected utility of committing to each option of the next decision, and acting best after."""
         if (first := self.problem.first) is None:
             return {}
         names = self.problem.lowered.states(first)
@@ -108,7 +109,7 @@ class Solution:
 
         Those are not sought beside an unproven strategy, which they might beat.
         """
-        return self.problem.reading.limited_memory and self.is_optimal and len(self.problem.open) > 1
+        return self.problem.is_forgetful and self.is_optimal
 
     def _taking(self, option: int) -> "Solution":
         return Solution(self.problem.rest, self._findings_with(option))

@@ -1,42 +1,26 @@
 """The probabilities behind a solution, and the sums EU(a | e) = Σ P(s | a, e) U(s) that they enter."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
+from thence.errors import Reason, error
+from thence.strategies import Expectation, OptionWorking, Situation
 from thence_kb.bayes.factors import FactorGraph, plan_beliefs, plan_marginals
 from thence_kb.decision.plan import cut
 from thence_kb.decision.program import ALTERNATIVE
 from thence_kb.decision.solution import Solution
 
-
-class Situation(NamedTuple):
-    states: tuple[str, ...]
-    probability: float
-    utility: float
-
-
-class Expectation(NamedTuple):
-    """One utility node's share of an expected utility."""
-
-    utility: str
-    variables: tuple[str, ...]  # its parents
-    situations: list[Situation]  # those that can happen
-    expected_utility: float
-
-
-class OptionWorking(NamedTuple):
-    option: str | None  # None if no decision is open
-    expectations: list[Expectation]
-    expected_utility: float
+MOST_LISTED = 16_384
 
 
 def working(solution: Solution) -> list[OptionWorking]:
     """For each option of the next decision, with the later decisions following their policies."""
-    found = []
+    found, count = [], 0
     for index, option in enumerate(solution.options or [None]):
         expectations = list(_expectations(solution, index))
+        count += sum(len(expectation.situations) for expectation in expectations)
+        check_listable(count, "situations in the working", "give more evidence, or do without it")
         found.append(OptionWorking(option, expectations, sum(each.expected_utility for each in expectations)))
     return found
 
@@ -60,6 +44,11 @@ def marginals(solution: Solution) -> dict[str, dict[str, float]]:
     return found
 
 
+def check_listable(count: int, what: str, alternative: str) -> None:
+    if count > MOST_LISTED:
+        raise error(Reason.TOO_LARGE, f"there are over {MOST_LISTED:,} {what}; {alternative}")
+
+
 def _expectations(solution: Solution, option: int) -> Iterator[Expectation]:
     lowered = solution.problem.lowered
     states, factors = solution.worlds(option)
@@ -73,7 +62,7 @@ def _expectations(solution: Solution, option: int) -> Iterator[Expectation]:
     for index, (node, scope) in enumerate(zip(lowered.utilities, lowered.graph.utilities, strict=True)):
         (unknown, table), probabilities = payoffs[index], graph.table(beliefs, index)
         situations = []
-        for cell in map(tuple, np.argwhere(probabilities).tolist()):
+        for cell in map(tuple, np.argwhere(probabilities)[: MOST_LISTED + 1].tolist()):
             chosen = dict(zip(unknown, cell, strict=True))
             labels = tuple(
                 lowered.states(variable)[chosen.get(variable, states[variable])] for variable in scope

@@ -1,0 +1,75 @@
+"""Policies, outcomes and working as messages."""
+
+from thence.strategies import Expectation, OptionWorking, Outcome, Policy, Situation
+from thence.v1 import decision_pb2 as pb
+from thence.v1.bayes_pb2 import Domain
+
+
+def policy_message(policy: Policy, first_row: int, stop_row: int) -> pb.DecisionPolicy:
+    rows, cells = (slice(first_row * width, stop_row * width) for width in (1, len(policy.options)))
+    return pb.DecisionPolicy(
+        decision=Domain(variable=policy.decision, states=policy.options),
+        observes=[Domain(variable=name, states=states) for name, states in policy.observes.items()],
+        choices=list(policy.choices[rows]),
+        probabilities=list(policy.probabilities[rows]),
+        utilities=list(policy.utilities[cells]),
+        is_best=list(policy.is_best[cells]),
+    )
+
+
+def read_policy(*pages: pb.DecisionPolicy) -> Policy:
+    return Policy(
+        pages[0].decision.variable,
+        tuple(pages[0].decision.states),
+        {domain.variable: tuple(domain.states) for domain in pages[0].observes},
+        [choice for page in pages for choice in page.choices],
+        [probability for page in pages for probability in page.probabilities],
+        [utility for page in pages for utility in page.utilities],
+        [is_best for page in pages for is_best in page.is_best],
+    )
+
+
+def outcome_message(outcome: Outcome) -> pb.Information.Outcome:
+    return pb.Information.Outcome(
+        states=outcome.states.values(),
+        probability=outcome.probability,
+        expected_utility=outcome.expected_utility,
+        option_utilities=outcome.options.values(),
+        option_probabilities=[outcome.choices.get(option, 0) for option in outcome.options],
+    )
+
+
+def read_outcomes(message: pb.Information) -> list[Outcome]:
+    variables, options = list(message.variables), list(message.before.states)
+    return [
+        Outcome(
+            dict(zip(variables, outcome.states, strict=True)),
+            outcome.probability,
+            outcome.expected_utility,
+            dict(zip(options, outcome.option_utilities, strict=True)),
+            {name: share for name, share in zip(options, outcome.option_probabilities, strict=True) if share},
+        )
+        for outcome in message.outcomes
+    ]
+
+
+def working_message(working: OptionWorking) -> pb.OptionWorking:
+    message = pb.OptionWorking(option=working.option, expected_utility=working.expected_utility)
+    for utility, variables, situations, share in working.expectations:
+        expectation = message.expectations.add(utility=utility, variables=variables, expected_utility=share)
+        for situation in situations:
+            expectation.situations.add(**situation._asdict())
+    return message
+
+
+def read_working(message: pb.OptionWorking) -> OptionWorking:
+    expectations = [
+        Expectation(
+            part.utility,
+            tuple(part.variables),
+            [Situation(tuple(row.states), row.probability, row.utility) for row in part.situations],
+            part.expected_utility,
+        )
+        for part in message.expectations
+    ]
+    return OptionWorking(message.option or None, expectations, message.expected_utility)
