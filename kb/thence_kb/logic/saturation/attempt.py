@@ -1,5 +1,6 @@
 """One strategy at work on one problem: the engine's memory, and its running in slices."""
 
+import functools
 import time
 from typing import NamedTuple
 
@@ -9,7 +10,9 @@ from thence_kb.logic.saturation.engine import layout, splitting
 from thence_kb.logic.saturation.engine.loop import run
 from thence_kb.logic.saturation.problem import Problem
 from thence_kb.logic.saturation.relevance import Nearness
+from thence_kb.logic.saturation.replay import Replay
 from thence_kb.logic.saturation.strategies import Ordering, Strategy
+from thence_kb.logic.steps import Step
 
 _FIRST_ROOM = 1 << 17
 _GROWTH = 4
@@ -34,8 +37,15 @@ class Counters(NamedTuple):
 _COUNTERS = [getattr(layout, name.upper()) for name in Counters._fields]
 
 
+@functools.cache
+def _load_kernel() -> None:
+    """Do no work, so that the wait for the kernel is charged to no strategy."""
+    run(np.zeros(layout.HEAP, np.int32), 0)
+
+
 class Attempt:
     def __init__(self, problem: Problem, strategy: Strategy, nearness: Nearness) -> None:
+        _load_kernel()
         self._nearness = nearness
         self.problem = problem
         self.strategy = strategy
@@ -74,7 +84,12 @@ class Attempt:
         self.seconds += time.thread_time() - started
         return int(self.words[layout.OUTCOME])
 
+    def proof(self) -> Step:
+        """Of the empty clause or answer that the engine has stopped at."""
+        return self._replay.result(self.words)
+
     def _start(self, room: int) -> None:
+        self._replay = Replay(self.problem)
         problem, strategy = self.problem, self.strategy
         contents = strategy.symbol_table(problem, self._nearness)
         first_input = layout.HEAP + len(contents)

@@ -35,15 +35,17 @@ class _Task(NamedTuple):
 
 
 class Replay:
-    def __init__(self, problem: Problem, words: NDArray[np.int32]) -> None:
+    """Remembers what it has derived, which the proofs of several answers may share."""
+
+    _m: memoryview
+
+    def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._m = words.data
         self._done: dict[_Task, Derived] = {}
         self._names: dict[int, str] = {}
 
-    def result(self) -> Step:
-        """The proof of the empty clause or answer that the engine has stopped at."""
-        m = self._m
+    def result(self, words: NDArray[np.int32]) -> Step:
+        m = self._m = words.data
         conflict = m[layout.FINAL_CONFLICT]
         if conflict == 0:
             return self._derive(_Task("clause", m[layout.RESULT])).step

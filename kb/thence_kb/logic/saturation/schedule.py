@@ -1,19 +1,98 @@
-"""Which strategies to try on a problem."""
+"""Which strategies to try on a problem: a few that suit its kind, and endless variations."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+from typing import NamedTuple
 
 from thence_kb.logic.saturation.engine import selection, splitting
 from thence_kb.logic.saturation.problem import Problem
-from thence_kb.logic.saturation.strategies import Precedence, Queue, Strategy
+from thence_kb.logic.saturation.strategies import Ordering, Precedence, Queue, Strategy
 
 _OLDEST = Queue(1)
-_LIGHTEST = Queue(4, symbol=2, variable=1)
-_LIKE_GOAL = Queue(4, symbol=1, variable=1, foreign=2, axiom_percent=200)
+_SHALLOWEST = Queue(1, symbol=1, variable=1, depth=200)
+_NEAREST = Queue(1, symbol=1, variable=1, depth=10, axiom_percent=300)
+
+_LIGHTEST = Queue(3, symbol=2, variable=1)
+_SHORTEST = Queue(3, symbol=1, variable=1)
+_MOST_GROUND = Queue(3, symbol=1, variable=2)
+_GOAL_SYMBOLS = Queue(3, symbol=1, variable=1, foreign=2)
+_GOAL_SYMBOLS_GROUND = Queue(3, symbol=2, variable=2, foreign=2)
+_RELEVANT_SYMBOLS = Queue(3, symbol=2, variable=2, distance=1)
+_GOAL_TERMS = Queue(3, symbol=2, variable=2, goal_term=2)
+
+# With fewer clauses than this, there is little to gain by leaving some out.
+_MANY_CLAUSES = 80
+
+
+class Probe(NamedTuple):
+    strategy: Strategy
+    turns: int
 
 
 def schedule_for(problem: Problem) -> list[Strategy]:
+    """The first is complete and does not split, so that easy problems get proofs like a textbook's."""
     return [
-        Strategy((_LIKE_GOAL, _LIGHTEST, _OLDEST), selection.FEWEST_PARTNERS, splitting.NEVER),
-        Strategy((_LIKE_GOAL, _LIGHTEST, _OLDEST), splitting=splitting.WHEN_GIVEN),
-        Strategy(
-            (_LIGHTEST, _OLDEST), selection.MAXIMAL_NEGATIVE, splitting.WHEN_DERIVED, Precedence.HIGH_ARITY
-        ),
+        Strategy((_GOAL_SYMBOLS, _LIGHTEST, _OLDEST), selection.FEWEST_PARTNERS, splitting.NEVER),
+        Strategy((_GOAL_SYMBOLS, _MOST_GROUND, _OLDEST), splitting=splitting.WHEN_GIVEN),
     ]
+
+
+def variations(problem: Problem) -> Iterator[Probe]:
+    """The same ones every time. Their lengths follow Luby's sequence, as it is not known what is enough."""
+    rng = random.Random(0)
+    for number in count(1):
+        yield Probe(_draw(rng, problem), 2 * _luby(number))
+
+
+def _luby(number: int) -> int:
+    """1, 1, 2, 1, 1, 2, 4, 1, 1, 2, 1, 1, 2, 4, 8, ..."""
+    half = 1 << (number.bit_length() - 1)
+    return half if number == 2 * half - 1 else _luby(number - half + 1)
+
+
+def _draw(rng: random.Random, problem: Problem) -> Strategy:
+    def chance(probability: float) -> bool:
+        return rng.random() < probability
+
+    is_large = len(problem.inputs) > _MANY_CLAUSES
+    # Taking the literal with fewest partners is the most widely useful, complete or not.
+    selections = [
+        *range(selection.POSITIVE_FIRST + 1),
+        selection.FEWEST_PARTNERS,
+        selection.ANY_FEWEST_PARTNERS,
+    ]
+    return Strategy(
+        _draw_queues(rng),
+        selection=rng.choice(selections),
+        splitting=rng.choice(
+            [splitting.NEVER, splitting.WHEN_GIVEN, splitting.WHEN_GIVEN, splitting.WHEN_DERIVED]
+        ),
+        precedence=rng.choice(list(Precedence)),
+        ordering=rng.choice([*Ordering, Ordering.UNIFORM_WEIGHTS]),
+        predicates_first=chance(0.5),
+        inputs_first=chance(0.4),
+        depth_per_distance=2 * chance(0.3),
+        early_subsumption=chance(0.3),
+        set_of_support=chance(0.1) and problem.has_goal,
+        relevance=rng.choice([(1.2, 3), (1.5, 5), (2, 99), (3, 3)]) if chance(0.25) and is_large else None,
+        shuffle=rng.randrange(1, 1 << 16),
+    )
+
+
+def _draw_queues(rng: random.Random) -> tuple[Queue, ...]:
+    by_weight = [_LIGHTEST, _SHORTEST, _MOST_GROUND, _GOAL_SYMBOLS, _GOAL_SYMBOLS_GROUND, _RELEVANT_SYMBOLS]
+    first, second = rng.choice([*by_weight, _MOST_GROUND, _GOAL_TERMS]), rng.choice(by_weight)
+    share = rng.choice([1, 2, 4, 10])
+    first = replace(
+        first,
+        share=share,
+        literal=rng.choice([0, 0, 0, 3]),
+        depth=rng.choice([0, 0, 1]),
+        assumption=rng.choice([0, 0, 2]),
+        positive_percent=rng.choice([60, 100, 100, 150]),
+        axiom_percent=rng.choice([100, 100, 150, 300]),
+    )
+    by_age = rng.choice([_OLDEST, _OLDEST, _SHALLOWEST, _SHALLOWEST, _NEAREST])
+    return (first, by_age) if rng.random() < 0.4 else (first, replace(second, share=share), by_age)

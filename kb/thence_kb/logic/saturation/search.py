@@ -5,13 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from thence_kb import budget
-from thence_kb.logic.clauses import Clause
+from thence_kb.logic.clauses import Clause, Literal
 from thence_kb.logic.saturation.attempt import Attempt, Counters
 from thence_kb.logic.saturation.engine import layout
 from thence_kb.logic.saturation.problem import Problem
 from thence_kb.logic.saturation.relevance import Nearness
-from thence_kb.logic.saturation.replay import Replay
-from thence_kb.logic.saturation.schedule import schedule_for
+from thence_kb.logic.saturation.schedule import schedule_for, variations
 from thence_kb.logic.saturation.strategies import Strategy
 from thence_kb.logic.steps import Step
 from thence_kb.logic.terms import room_to_recurse
@@ -19,7 +18,8 @@ from thence_kb.logic.terms import room_to_recurse
 # Some milliseconds' worth, in the engine's units.
 _SLICE = 500_000
 # A strategy keeps the processor this long, so that its memory stays in the cache.
-_TURN_SECONDS = 0.015
+_TURN_SECONDS = 0.012
+_SECONDS_PER_INPUT = 1e-5
 # Growing copies an attempt's memory, and the caller needs some too.
 _MEMORY_FRACTION = 0.4
 
@@ -45,7 +45,12 @@ Outcome = Refutation | Saturated | GaveUp
 
 
 class Search:
-    """`goals` are the places of the clauses that come from the negated goal."""
+    """`goals` are the places of the clauses that come from the negated goal.
+
+    The schedule's strategies are kept going side by side. Half of the time goes to probes: variations on
+    them, each run once and thrown away, since a strategy that suits a problem mostly solves it at once.
+    Given `strategies` are run alone.
+    """
 
     def __init__(
         self,
@@ -56,19 +61,20 @@ class Search:
         self._problem = Problem(clauses, goals)
         self._nearness = Nearness(self._problem)
         self._waiting = list(schedule_for(self._problem) if strategies is None else strategies)
+        self._probes = variations(self._problem) if strategies is None else iter(())
         self._attempts: list[Attempt] = []
         self._current: Attempt | None = None
+        self._is_probing = False
         self._turn_ends = 0.0
-        self._retired: list[Counters] = []
-        self._answers: set[Clause] = set()
+        self._owed_to_probes = 0.0
+        self._retired = Counters()
+        self._answers: set[frozenset[Literal]] = set()
         self._ending: Outcome | None = None
 
     @property
     def counters(self) -> Counters:
         """Totals over all the strategies so far."""
-        return Counters(
-            *map(sum, zip(*self._retired, *(each.counters for each in self._attempts), strict=True))
-        )
+        return _total(self._retired, *(each.counters for each in self._attempts))
 
     def advance(self, seconds: float) -> Outcome | None:
         """Search for about so long. None means that there is more to do."""
@@ -81,11 +87,15 @@ class Search:
         return self._ending
 
     def _run_slice(self) -> Outcome | None:
-        attempt = self._next_attempt()
+        if self._current is None or self._current.seconds >= self._turn_ends:
+            self._change_turn()
+        attempt = self._current
         if attempt is None:
             self._ending = GaveUp()
             return self._ending
+        before = attempt.seconds
         outcome = attempt.advance(_SLICE)
+        self._owed_to_probes += (attempt.seconds - before) * (-1 if self._is_probing else 1)
         if outcome in (layout.REFUTED, layout.ANSWERED):
             return self._refutation(attempt)
         if outcome == layout.EXHAUSTED and attempt.strategy.is_complete and attempt.has_dropped_nothing:
@@ -96,26 +106,44 @@ class Search:
             self._retire(max(self._attempts, key=lambda each: each.bytes_used))
         return self._ending
 
-    def _next_attempt(self) -> Attempt | None:
-        if self._current is None or self._current.seconds >= self._turn_ends:
-            if self._waiting:
-                self._attempts.append(Attempt(self._problem, self._waiting.pop(0), self._nearness))
+    def _change_turn(self) -> None:
+        if self._current is not None and self._is_probing:
+            self._retire(self._current)
+        may_probe = self._attempts and not self._waiting and self._owed_to_probes > 0
+        probe = next(self._probes, None) if may_probe else None
+        self._is_probing = probe is not None
+        if probe or self._waiting:
+            strategy = probe.strategy if probe else self._waiting.pop(0)
+            self._current = Attempt(self._problem, strategy, self._nearness)
+            self._attempts.append(self._current)
+        else:
             self._current = min(self._attempts, key=lambda each: each.seconds, default=None)
-            if self._current is not None:
-                self._turn_ends = self._current.seconds + _TURN_SECONDS
-        return self._current
+        self._begin_turn(probe.turns if probe else 1)
+
+    def _begin_turn(self, turns: int) -> None:
+        if self._current is not None:
+            turn = _TURN_SECONDS + _SECONDS_PER_INPUT * len(self._problem.inputs)
+            self._turn_ends = self._current.seconds + turns * turn
 
     def _retire(self, attempt: Attempt) -> None:
         self._attempts.remove(attempt)
-        self._retired.append(attempt.counters)
-        self._current = None
+        self._retired = _total(self._retired, attempt.counters)
+        if attempt is self._current:
+            self._current = None
 
     def _refutation(self, attempt: Attempt) -> Refutation | None:
         with room_to_recurse():
-            found = Refutation(Replay(self._problem, attempt.words).result())
-        if not found.step.clause:
+            found = Refutation(attempt.proof())
+            literals = frozenset(found.step.clause)
+            if literals in self._answers:
+                return None
+            self._answers.add(literals)
+        if not literals:
             self._ending = found
-        elif found.step.clause in self._answers:
-            return None
-        self._answers.add(found.step.clause)
+        # While one strategy is giving answers, others would only find the same ones again.
+        self._begin_turn(1)
         return found
+
+
+def _total(*counters: Counters) -> Counters:
+    return Counters(*map(sum, zip(*counters, strict=True)))

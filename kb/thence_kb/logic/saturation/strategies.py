@@ -1,13 +1,17 @@
 """A strategy: the choices that the calculus leaves open, and the table of symbols that they come to."""
 
+import random
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import TypeVar
 
 from thence_kb.logic.saturation.engine import layout, selection, splitting
 from thence_kb.logic.saturation.problem import RESERVED_SYMBOLS, Input, Problem
 from thence_kb.logic.saturation.relevance import Nearness, distances_from_goal
 from thence_kb.logic.terms import DEFINITION_PREFIX
+
+T = TypeVar("T")
 
 
 class Ordering(Enum):
@@ -67,6 +71,8 @@ class Strategy:
     """Make no inference among clauses that owe nothing to the goal."""
     relevance: tuple[float, int] | None = None
     """Use only the clauses that this tolerance puts within this distance of the goal."""
+    shuffle: int = 0
+    """If not 0, a seed for the order of the inputs and for ties of precedence."""
 
     @property
     def is_complete(self) -> bool:
@@ -74,11 +80,12 @@ class Strategy:
         return self.selection < selection.ANY_LARGEST and not self.set_of_support
 
     def inputs(self, problem: Problem) -> list[Input]:
+        inputs = self._shuffled(problem.inputs)
         if self.relevance is None or not problem.has_goal:
-            return problem.inputs
+            return inputs
         tolerance, reach = self.relevance
         distances = distances_from_goal(problem, tolerance).clauses
-        return [clause for clause in problem.inputs if distances.get(clause.number, reach + 1) <= reach]
+        return [clause for clause in inputs if distances.get(clause.number, reach + 1) <= reach]
 
     def symbol_table(self, problem: Problem, nearness: Nearness) -> list[int]:
         """A record for each symbol, as `layout` has it."""
@@ -93,6 +100,9 @@ class Strategy:
             table += [symbol.arity, weight, precedence, self._level(problem, number, rank)]
             table += [_cost(queue, symbol.is_predicate, distance) for queue in self.queues] + padding
         return table
+
+    def _shuffled(self, items: list[T]) -> list[T]:
+        return random.Random(self.shuffle).sample(items, len(items)) if self.shuffle else items
 
     def _level(self, problem: Problem, number: int, rank: int) -> int:
         if number < RESERVED_SYMBOLS:
@@ -113,7 +123,7 @@ class Strategy:
             Precedence.NEAR_GOAL: lambda symbol: -distances[symbol],
         }
         criterion = criteria[self.precedence]
-        unsigned = [number for number in range(len(symbols)) if number == problem.unsigned(number)]
+        unsigned = self._shuffled([n for n in range(len(symbols)) if n == problem.unsigned(n)])
         unsigned.sort(key=lambda symbol: (criterion(symbol), -frequencies[symbol], symbols[symbol].arity))
         return {symbol: rank for rank, symbol in enumerate(unsigned)}
 

@@ -47,7 +47,15 @@ from thence_kb.logic.saturation.engine.subsumption import (
     note_features,
     relate,
 )
-from thence_kb.logic.saturation.engine.terms import after, head, is_equation, orientations, probe, same
+from thence_kb.logic.saturation.engine.terms import (
+    after,
+    count_variables,
+    head,
+    is_equation,
+    orientations,
+    probe,
+    same,
+)
 from thence_kb.logic.saturation.engine.unification import emit_without, match, reset, undo, unify
 
 
@@ -120,7 +128,7 @@ def _condense(m: Memory) -> None:
     """Drop each literal that becomes another one by binding only variables of its own."""
     literal = DRAFT
     while literal < m[DRAFT_END]:
-        other = DRAFT
+        other = DRAFT if count_variables(m, literal) else m[DRAFT_END]
         while other < m[DRAFT_END] and not (
             head(m, other) == head(m, literal) and other != literal and _folds_onto(m, literal, other)
         ):
