@@ -202,5 +202,8 @@ def test_a_decision_network_answers_what_its_open_decisions_do_not_touch():
     )
     assert list(net.posterior()) == ["rain"]
     assert net.posterior(evidence={"umbrella": "yes"})["wet"]["yes"] == pytest.approx(0.03)
+    assert net.enumerate("wet", {"umbrella": "yes"}).outcomes[0].probability == pytest.approx(0.03)
+    for _ in range(12):
+        assert net.posterior(evidence={"rain": "yes"}).evidence_probability == pytest.approx(0.3)
     with pytest.raises(Error, match="depends on how umbrella is decided"):
         net.posterior("wet")

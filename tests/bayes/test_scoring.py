@@ -77,7 +77,8 @@ def test_pages_keep_the_order_and_report_progress(net):
     assert ((scores.column("Visits", "2") > 0.3) == (smokers == "yes")).all()
     assert pandas.DataFrame(scores.columns())["id"].tolist() == list(map(str, range(20_000)))
     assert seen[0] < seen[-1] == (20_000, 20_000)
-    assert [page.first_row + len(page) for page in net.score_pages(table)] == [done for done, _ in seen]
+    pages = list(net.score_pages(table))
+    assert [page.first_row + row for page in pages for row in page.errors] == list(scores.errors)
 
 
 def test_a_misspelt_column_is_an_error_unless_it_is_ignored(net):

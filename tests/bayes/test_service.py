@@ -208,6 +208,13 @@ def test_bad_questions(burglary, ask, reason, message):
     assert refusal.value.reason == reason
 
 
+def test_a_joint_too_large_to_send_is_refused(kb):
+    coins = ", ".join(f"c{i}: {{table: {{yes: 0.5, no: 0.5}}}}" for i in range(23))
+    kb.load(thence.Source("coins.yaml", f"nodes: {{{coins}}}".encode()))
+    with pytest.raises(thence.LimitExceeded, match="at most 4,194,304 states"):
+        kb.network("coins").joint()
+
+
 def test_a_notebook_shows_names_as_text(models):
     page = models.network("prior").posterior()._repr_html_()
     assert "&lt;b&gt;Age" in page

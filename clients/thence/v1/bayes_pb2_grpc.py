@@ -115,7 +115,7 @@ class BayesServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Joint(self, request, context):
-        """The distribution of the targets together.
+        """The distribution of the targets together, over at most 4,194,304 joint states.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -40,7 +40,7 @@ class BayesServiceStub:
     Posterior: _grpc.UnaryUnaryMultiCallable[_bayes_pb2.PosteriorRequest, _bayes_pb2.PosteriorResponse]
     """The distribution of each target, given the evidence."""
     Joint: _grpc.UnaryUnaryMultiCallable[_bayes_pb2.JointRequest, _bayes_pb2.JointResponse]
-    """The distribution of the targets together."""
+    """The distribution of the targets together, over at most 4,194,304 joint states."""
     LogEvidence: _grpc.UnaryUnaryMultiCallable[_bayes_pb2.LogEvidenceRequest, _bayes_pb2.LogEvidenceResponse]
     """The probability of the evidence."""
     Mpe: _grpc.UnaryUnaryMultiCallable[_bayes_pb2.MpeRequest, _bayes_pb2.MpeResponse]
@@ -74,7 +74,7 @@ class BayesServiceAsyncStub(BayesServiceStub):
     Posterior: _aio.UnaryUnaryMultiCallable[_bayes_pb2.PosteriorRequest, _bayes_pb2.PosteriorResponse]  # type: ignore[assignment]
     """The distribution of each target, given the evidence."""
     Joint: _aio.UnaryUnaryMultiCallable[_bayes_pb2.JointRequest, _bayes_pb2.JointResponse]  # type: ignore[assignment]
-    """The distribution of the targets together."""
+    """The distribution of the targets together, over at most 4,194,304 joint states."""
     LogEvidence: _aio.UnaryUnaryMultiCallable[_bayes_pb2.LogEvidenceRequest, _bayes_pb2.LogEvidenceResponse]  # type: ignore[assignment]
     """The probability of the evidence."""
     Mpe: _aio.UnaryUnaryMultiCallable[_bayes_pb2.MpeRequest, _bayes_pb2.MpeResponse]  # type: ignore[assignment]
@@ -117,7 +117,7 @@ class BayesServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _bayes_pb2.JointRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_bayes_pb2.JointResponse, _abc.Awaitable[_bayes_pb2.JointResponse]]:
-        """The distribution of the targets together."""
+        """The distribution of the targets together, over at most 4,194,304 joint states."""
 
     @_abc_1.abstractmethod
     def LogEvidence(

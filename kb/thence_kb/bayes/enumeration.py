@@ -45,7 +45,7 @@ def enumerate_joint(
     variables: Variables, query: list[int], findings: Findings, scope: list[int]
 ) -> Enumeration:
     """`scope` has the variables that take part, parents first. If P(e) is 0, so is every probability."""
-    nodes, forced = variables.nodes, set(findings.forced.tolist())
+    nodes, forced = variables.nodes, variables.decisions.union(findings.forced.tolist())
     fixed = {v: int(findings.states[v]) for v in scope if findings.states[v] >= 0}
     hidden = [v for v in scope if v not in fixed and v not in query]
     free = [v for v in scope if v not in forced]

@@ -61,7 +61,8 @@ class Marginals:
                 log_evidence = log_scale + (math.log(total) if total < 1 else 0.0)
                 return log_evidence, result if targets.cells is None else result[targets.cells]
         self._queries += 1
-        if self._queries == _QUERIES_BEFORE_CIRCUIT:
+        # A circuit would sum over the decisions that are left open, where pruning drops them.
+        if self._queries == _QUERIES_BEFORE_CIRCUIT and not self._variables.decisions:
             everything = tuple(range(len(self._variables.nodes)))
             self._circuit = self._make_circuit(everything, everything, gain=1)
             self._circuit_cost = len(self._circuit.gates) if self._circuit else math.inf

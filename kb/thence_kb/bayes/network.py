@@ -20,7 +20,7 @@ from thence_kb.bayes.sampling import Estimate, Sampler, Samples
 from thence_kb.bayes.separation import Arcs, dependence
 from thence_kb.bayes.variables import Evidence, Findings, Likelihood, Names, Variables
 from thence_kb.networks import read_model
-from thence_kb.networks.model import Model, Role
+from thence_kb.networks.model import Model
 
 DEFAULT_SAMPLES = 100_000
 DEFAULT_TOLERANCE = 1e-9
@@ -45,7 +45,6 @@ class Network:
         self.variables = Variables(variable_nodes(model), len(self._families.graph))
         self._pruner = Pruner(self._families)
         self._marginals = Marginals(self.variables, self._families, self._pruner)
-        self._decisions = {v for v, node in enumerate(self.variables.nodes) if node.role is Role.DECISION}
         self._named_targets = functools.lru_cache(_TARGET_LISTS_KEPT)(self._make_targets)
 
     def posterior(
@@ -74,7 +73,7 @@ class Network:
     ) -> float:
         """The natural logarithm of the probability of the evidence, times that of any likelihoods."""
         findings = self.variables.findings(evidence, likelihood, do)
-        if self._decisions:
+        if self.variables.decisions:
             self._check_decided([], findings)
         return self._log_evidence(findings)
 
@@ -166,7 +165,7 @@ class Network:
         A row has the index of a state, or -1, for each variable in `columns`.
         """
         observed, chosen = self.variables.numbers(columns), self._targets(targets)
-        if self._decisions:
+        if self.variables.decisions:
             raise error(Reason.UNSUPPORTED, f"{self.model.name} has decisions, so it cannot score a table")
         rows = np.asarray(rows)
         if rows.ndim != 2 or rows.shape[1] != len(observed):
@@ -238,7 +237,7 @@ class Network:
         do: Evidence | None,
     ) -> tuple[Findings, Targets]:
         findings, chosen = self.variables.findings(evidence, likelihood, do), self._targets(targets)
-        if self._decisions:
+        if self.variables.decisions:
             if chosen is self._targets(None):
                 chosen = self._marginals.targets(sorted(self._settled(findings)))
             self._check_decided(chosen.numbers.tolist(), findings)
@@ -254,10 +253,8 @@ class Network:
 
     def _settled(self, findings: Findings) -> list[int]:
         """The variables, parents first, but for those that hang on a decision that is not yet made."""
-        unsettled = {self.variables.names[v] for v in self._decisions if findings.states[v] < 0}
-        forced = {self.variables.names[v] for v in findings.forced} | {
-            self.variables.names[v] for v in self._decisions
-        }
+        unsettled = {self.variables.names[v] for v in self.variables.decisions if findings.states[v] < 0}
+        forced = {self.variables.names[v] for v in (*findings.forced, *self.variables.decisions)}
         for name in self.model.parents_first:
             if name not in forced and not unsettled.isdisjoint(self.model.nodes[name].parents):
                 unsettled.add(name)
@@ -268,7 +265,9 @@ class Network:
     def _check_decided(self, targets: list[int], findings: Findings) -> None:
         needed = self._families.ancestry(targets + findings.variables(), set(findings.forced.tolist()))
         if undecided := [
-            self.variables.names[v] for v in needed if v in self._decisions and findings.states[v] < 0
+            self.variables.names[v]
+            for v in needed
+            if v in self.variables.decisions and findings.states[v] < 0
         ]:
             message = (
                 f"the answer depends on how {', '.join(undecided)} is decided; give the choice as evidence"

@@ -3,6 +3,7 @@
 import difflib
 import functools
 import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,7 +17,8 @@ from thence_kb.networks.model import Node
 from thence_kb.tables import Batch, Column, Table, match_labels
 
 _NUMBERS_PER_PAGE = 1 << 17
-_MOST_ROWS_PER_PAGE = 4096
+_FIRST_PAGE, _MOST_ROWS_PER_PAGE = 32, 4096
+_SECONDS_PER_PAGE = 0.5  # so that a slow network still shows progress, and renews its deadline
 # How R, spreadsheets, databases and Weka write a blank. A state of the same name wins.
 _BLANKS = frozenset({"na", "n/a", "#n/a", "nan", "null", "?", "*"})
 _BLANK, _UNKNOWN = -1, -2
@@ -62,18 +64,21 @@ def score_pages(
     names, used = list(evidence), set(evidence.values())
     others = {name: place for place, name in enumerate(table.columns) if name and place not in used}
     nothing = Scores(*score(np.zeros((0, len(names)), np.int32), names), {name: [] for name in others})
-    size = max(1, min(_MOST_ROWS_PER_PAGE, _NUMBERS_PER_PAGE // max(1, nothing.probabilities.shape[1])))
+    most = max(1, min(_MOST_ROWS_PER_PAGE, _NUMBERS_PER_PAGE // max(1, nothing.probabilities.shape[1])))
+    size = min(_FIRST_PAGE, most)
     nodes, batch = [variables.nodes[variable] for variable in variables.numbers(names)], None
     for batch in table.batches(
         [*evidence.values(), *(others.values() if echo else ())] or [0], keep_blank=True
     ):
         rows = _states(variables, names, batch)
         cells = {c.name: [cell or "" for cell in c.cells()] for c in batch.columns[len(names) :] if echo}
-        for first in range(0, len(batch), size):
-            page = slice(first, first + size)
+        page = slice(0, 0)
+        while page.stop < len(batch):
+            page, started = slice(page.stop, page.stop + size), time.monotonic()
             echoed = {name: cells.get(name, [])[page] for name in others}
             scores = Scores(*score(np.maximum(rows[page], _BLANK), names), echoed)
-            yield _with_errors(scores, batch, first, rows[page], nodes)
+            size = min(2 * size, most) if time.monotonic() - started < _SECONDS_PER_PAGE else -(-size // 2)
+            yield _with_errors(scores, batch, page.start, rows[page], nodes)
     if batch is None:
         yield nothing
 

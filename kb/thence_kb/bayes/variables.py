@@ -9,7 +9,7 @@ import numpy as np
 
 from thence.errors import Error, Reason, error, unknown
 from thence_kb.bayes.factors.graph import Floats, Ints, ints, starts
-from thence_kb.networks.model import Node
+from thence_kb.networks.model import Node, Role
 
 Value = str | bool | int | float
 Evidence = Mapping[str, Value | None]
@@ -42,6 +42,7 @@ class Variables:
         self.nodes = nodes
         self.names = tuple(node.name for node in nodes)
         self.starts = starts(len(node.states) for node in nodes)
+        self.decisions = {number for number, node in enumerate(nodes) if node.role is Role.DECISION}
         self._numbers = {name: number for number, name in enumerate(self.names)}
         self._states = [{state: index for index, state in enumerate(node.states)} for node in nodes]
         self._unobserved = np.full(count or len(nodes), -1)
@@ -89,7 +90,7 @@ class Variables:
     ) -> Findings:
         """None or NaN as a value means unobserved. A state that a likelihood leaves out has the weight 0."""
         states = self._unobserved.copy()
-        if evidence:
+        if evidence is not None:
             numbers, indices = self._numbers, self._states
             try:
                 for name, value in evidence.items():

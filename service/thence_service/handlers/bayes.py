@@ -1,6 +1,7 @@
 """BayesService."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from thence.errors import Reason, error
 from thence.v1 import bayes_pb2 as pb
 from thence.wire.errors import item_error_message
 from thence_kb.bayes.answers import Assignment, Posterior
-from thence_kb.bayes.network import DEFAULT_SAMPLES, DEFAULT_TOLERANCE
+from thence_kb.bayes.network import DEFAULT_SAMPLES, DEFAULT_TOLERANCE, Network
 from thence_service.handlers.batches import answer_pages
 from thence_service.handlers.evidence import engine_evidence
 from thence_service.worker.context import Context
+
+_MOST_JOINT_STATES = 1 << 22
 
 
 def posterior(context: Context, request: pb.PosteriorRequest) -> pb.PosteriorResponse:
@@ -29,9 +32,11 @@ def posterior(context: Context, request: pb.PosteriorRequest) -> pb.PosteriorRes
 
 def joint(context: Context, request: pb.JointRequest) -> pb.JointResponse:
     findings = engine_evidence(context, request.evidence)
-    answer = context.kb.network(request.network).joint(
-        request.targets, normalise=not request.unnormalised, **findings
-    )
+    network = context.kb.network(request.network)
+    if math.prod(map(len, _states(network, request.targets).values())) > _MOST_JOINT_STATES:
+        message = f"a joint distribution may have at most {_MOST_JOINT_STATES:,} states"
+        raise error(Reason.TOO_LARGE, f"{message}; ask about fewer variables, or for samples")
+    answer = network.joint(request.targets, normalise=not request.unnormalised, **findings)
     response = pb.JointResponse(domains=_domains(answer.variables), log_evidence=answer.log_evidence)
     _fill(response, response.PROBABILITIES_FIELD_NUMBER, answer.table)
     return response
@@ -134,9 +139,7 @@ def score_table(
 
     options, done = next(requests), 0
     network = context.kb.network(options.network)
-    variables = network.variables
-    nodes = [variables.nodes[number] for number in variables.numbers(options.targets or variables.names)]
-    domains = _domains({node.name: node.states for node in nodes})
+    domains = _domains(_states(network, options.targets))
     for table in received_tables(options, requests):
         total = done + sum(map(len, table.batches([0], keep_blank=True))) if options.count_rows else 0
         ignore, echo = options.ignored_columns, options.echo_other_columns
@@ -160,6 +163,13 @@ def _add_marginals(response: pb.PosteriorResponse | pb.EstimatePosteriorResponse
     add = response.marginals.add
     for name, states, probabilities in answer.distributions():
         add(variable=name, states=states, probabilities=probabilities)
+
+
+def _states(network: Network, targets: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    variables = network.variables
+    return {
+        variables.names[v]: variables.nodes[v].states for v in variables.numbers(targets or variables.names)
+    }
 
 
 def _domains(variables: Mapping[str, tuple[str, ...]]) -> list[pb.Domain]:
