@@ -18,12 +18,15 @@ class Answer(dict[str, Term]):
     """The value of each variable, by name. An answer to a goal with no variables is empty, and still true.
 
     `constraints` are the goals left on it, such as `X #> 3`. `output` was printed since the answer
-    before. `text` is how swipl would write it, if that was asked for.
+    before. If text was asked for, `text` is how swipl would write it, `is_last` says that no choice
+    point is left, and `has_changed` that the goal has asserted or retracted by now.
     """
 
     constraints: Sequence[Term] = ()
     output = ""
     text = ""
+    is_last = False
+    has_changed = False
 
     def __bool__(self) -> bool:
         return True
@@ -41,10 +44,10 @@ class AskSummary:
     last_output: str = ""
     discarded_changes: bool = False
 
-    def read(self, response: pb.AskResponse) -> list[Answer]:
+    def read(self, response: pb.AskResponse | pb.LookupResponse) -> list[Answer]:
+        self.discarded_changes = response.discarded_changes
         page = response.page
         answers = _answers(page)
-        self.discarded_changes = response.discarded_changes
         if answers and self.last_output:
             answers[0].output, self.last_output = self.last_output, ""
         for printed in page.output:
@@ -55,6 +58,18 @@ class AskSummary:
             elif len(self.last_output) < _MOST_OUTPUT:
                 self.last_output += printed.text
         return answers
+
+    def read_events(self, response: pb.AskResponse) -> list[Answer | str]:
+        self.discarded_changes = response.discarded_changes
+        return events(response.page)
+
+
+def events(page: pb.AnswerPage) -> list[Answer | str]:
+    """A page's answers and printed text, in the order that they came."""
+    merged: list[Answer | str] = list(_answers(page))
+    for printed in reversed(page.output):
+        merged.insert(printed.after_answers, printed.text)
+    return merged
 
 
 class Item(list[Answer]):
@@ -98,5 +113,5 @@ def _answers(page: pb.AnswerPage) -> list[Answer]:
     for index, constraints in page.constraints.items():
         answers[index].constraints = list(map(read_term, constraints.goals))
     for answer, text in zip(answers, page.texts, strict=False):
-        answer.text = text
+        answer.text, answer.is_last, answer.has_changed = text.text, text.is_last, text.has_changed
     return answers

@@ -61,12 +61,16 @@ class Stream(Generic[T, Summary]):
     """A request with many results, which `read` takes from each response as the caller iterates.
 
     `read` may note in `summary` what belongs to no one result, such as printed output.
+
+    A unary call costs half as much as a stream. So if there is a `fallback`, the request is a unary one,
+    and only if its response is `unfinished` does the fallback make the request to stream.
     """
 
     request: Message | Upload
     read: Callable[[Any], Iterable[T]]
     summary: Summary
     wait_for_start: bool = False
+    fallback: Callable[[], Message] | None = None
 
 
 class Handle(Generic[Mode]):

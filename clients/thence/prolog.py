@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from thence.answers import Answer, AskSummary, BatchReader, Item
+from thence.answers import Answer, AskSummary, BatchReader, Item, events
 from thence.calls import Call, KnowledgeBaseHandle, Mode, Stream, rpc
 from thence.content import Written, read_written
 from thence.errors import Reason, error
@@ -14,17 +14,25 @@ from thence.pictures import PictureFormat, format_message
 from thence.terms import Term
 from thence.v1 import prolog_pb2 as pb
 from thence.wire.columns import fill_column
-from thence.wire.terms import binding_messages, read_bindings
+from thence.wire.terms import binding_messages
 
 Bindings = Mapping[str, Term]
 
 
 @dataclass(frozen=True)
 class Executed(Written):
-    """A committed goal. `answer` is its first, or None if it failed."""
+    """A committed goal. `transcript` has its answers and what it printed, in order."""
 
-    answer: Answer | None
-    output: str
+    transcript: list[Answer | str]
+
+    @property
+    def answers(self) -> list[Answer]:
+        return [event for event in self.transcript if isinstance(event, Answer)]
+
+    @property
+    def answer(self) -> Answer | None:
+        """The first, or None if the goal failed."""
+        return next(iter(self.answers), None)
 
 
 class Predicate(NamedTuple):
@@ -53,16 +61,28 @@ class PrologMethods(KnowledgeBaseHandle[Mode]):
         text: bool = False,
     ) -> Stream[Answer, AskSummary]:
         """The goal's answers, as they are found. With `text`, each also comes as swipl would write it."""
-        request = pb.AskRequest(
-            scope=self._scope(timeout),
-            goal=goal,
-            bind=binding_messages(bind),
-            assuming=_clauses(assuming),
-            limit=_limit(limit),
-            with_text=text,
-        )
+        fields = self._question(goal, bind, assuming, timeout) | {"limit": _limit(limit), "with_text": text}
         summary = AskSummary()
-        return Stream(request, summary.read, summary)
+        return Stream(
+            pb.LookupRequest(**fields), summary.read, summary, fallback=lambda: pb.AskRequest(**fields)
+        )
+
+    @rpc
+    def transcript(
+        self,
+        goal: str,
+        *,
+        bind: Bindings | None = None,
+        assuming: str | Iterable[str] = "",
+        limit: int | None = None,
+        timeout: float | None = None,
+    ) -> Stream[Answer | str, AskSummary]:
+        """As `ask` with text, for a top level: what the goal prints comes between the answers, as it does."""
+        summary = AskSummary()
+        request = pb.AskRequest(
+            **self._question(goal, bind, assuming, timeout), limit=_limit(limit), with_text=True
+        )
+        return Stream(request, summary.read_events, summary)
 
     @rpc
     def ask_batch(
@@ -94,12 +114,14 @@ class PrologMethods(KnowledgeBaseHandle[Mode]):
         goal: str,
         *,
         bind: Bindings | None = None,
+        limit: int | None = 1,
         expected_revision: int | None = None,
         timeout: float | None = None,
     ) -> Call[Executed]:
-        """Run a goal once, and commit what it asserts and retracts as one revision."""
+        """Run a goal to its first answer, or to `limit` of them, and commit what it asserts and retracts."""
         scope = self._scope(timeout, expected_revision)
-        return Call(pb.ExecuteRequest(scope=scope, goal=goal, bind=binding_messages(bind)), _read_executed)
+        request = pb.ExecuteRequest(scope=scope, goal=goal, bind=binding_messages(bind), limit=_limit(limit))
+        return Call(request, _read_executed)
 
     @rpc
     def why(
@@ -112,7 +134,10 @@ class PrologMethods(KnowledgeBaseHandle[Mode]):
         timeout: float | None = None,
     ) -> Call[Explanation]:
         """The proof of the goal's first answer."""
-        return self._explain(pb.WhyRequest, goal, bind, assuming, picture, timeout)
+        fields = self._question(goal, bind, assuming, timeout)
+        return Call(
+            pb.WhyRequest(**fields, picture=picture and format_message(picture)), Explanation.from_message
+        )
 
     @rpc
     def why_not(
@@ -125,7 +150,10 @@ class PrologMethods(KnowledgeBaseHandle[Mode]):
         timeout: float | None = None,
     ) -> Call[Explanation]:
         """For a goal with no answer, the subgoal that stopped each clause."""
-        return self._explain(pb.WhyNotRequest, goal, bind, assuming, picture, timeout)
+        fields = self._question(goal, bind, assuming, timeout)
+        return Call(
+            pb.WhyNotRequest(**fields, picture=picture and format_message(picture)), Explanation.from_message
+        )
 
     @rpc
     def predicates(self, *, built_ins: bool = False) -> Call[list[Predicate]]:
@@ -149,23 +177,12 @@ class PrologMethods(KnowledgeBaseHandle[Mode]):
             lambda response: parts.extend(printed.text for printed in response.page.output),
         )
 
-    def _explain(
-        self,
-        request: type[pb.WhyRequest | pb.WhyNotRequest],
-        goal: str,
-        bind: Bindings | None,
-        assuming: str | Iterable[str],
-        picture: PictureFormat | None,
-        timeout: float | None,
-    ) -> Call[Explanation]:
-        message = request(
-            scope=self._scope(timeout),
-            goal=goal,
-            bind=binding_messages(bind),
-            assuming=_clauses(assuming),
-            picture=picture and format_message(picture),
-        )
-        return Call(message, Explanation.from_message)
+    def _question(
+        self, goal: str, bind: Bindings | None, assuming: str | Iterable[str], timeout: float | None
+    ) -> dict[str, Any]:
+        """The fields that every request about one goal has."""
+        scope = self._scope(timeout)
+        return {"scope": scope, "goal": goal, "bind": binding_messages(bind), "assuming": _clauses(assuming)}
 
 
 def _clauses(assuming: str | Iterable[str]) -> str:
@@ -198,5 +215,4 @@ def _add_question(request: pb.AskBatchRequest, goal: str, columns: Mapping[str, 
 
 
 def _read_executed(response: pb.ExecuteResponse) -> Executed:
-    answer = Answer(read_bindings(response.answer)) if response.succeeded else None
-    return Executed(**vars(read_written(response)), answer=answer, output=response.output)
+    return Executed(**vars(read_written(response)), transcript=events(response.page))

@@ -24,3 +24,8 @@ def aligned(rows: Iterable[Sequence[str | float]], indent: int = 2) -> list[str]
 def figure(number: float) -> str:
     """A number to about seven digits, and never a large amount in powers of ten."""
     return f"{number:.0f}" if 1e7 <= abs(number) < 1e15 else f"{number + 0.0:.7g}"
+
+
+def harmless(text: str) -> str:
+    """As `printable`, but keeping line ends and tabs: for what another user's program prints."""
+    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -143,7 +143,16 @@ class BlockingTransport(Transport):
         return call.read(response)
 
     def stream(self, stream: Stream[T, Summary]) -> Results[T, Summary]:
-        exchange = _Exchange(self, stream.request)
+        request = stream.request
+        if stream.fallback:
+            try:
+                response = self.call(Call(request, lambda response: response))
+            except Error as fault:
+                return Results(stream, _only(fault), lambda: None)
+            if not response.unfinished:
+                return Results(stream, _only(response), lambda: None)
+            request = stream.fallback()
+        exchange = _Exchange(self, request)
         responses = exchange.start()
 
         def receive() -> Any:
@@ -191,7 +200,21 @@ class AsyncioTransport(Transport):
     def stream(self, stream: Stream[T, Summary]) -> AsyncResults[T, Summary]:
         exchange = _Exchange(self, stream.request)
         pending = exchange.start()
-        return AsyncResults(stream, lambda: self._await(exchange, pending.read()), pending.cancel)
+        is_answered = False
+
+        async def receive() -> Any:
+            nonlocal exchange, pending, is_answered
+            if stream.fallback and not exchange.method.gives_stream:
+                if is_answered:
+                    return None
+                response = await self._await(exchange, pending)
+                if is_answered := not response.unfinished:
+                    return response
+                exchange = _Exchange(self, stream.fallback())
+                pending = exchange.start()
+            return await self._await(exchange, pending.read())
+
+        return AsyncResults(stream, receive, lambda: pending.cancel())
 
     async def result(self, value: T) -> T:
         return value
@@ -208,6 +231,18 @@ class AsyncioTransport(Transport):
                 raise
             raise exchange._upload_fault or _cancelled() from None
         return None if response is grpc.aio.EOF else response
+
+
+def _only(outcome: Any) -> Callable[[], Any]:
+    """Receives one response, or raises one error, as a stream would."""
+    waiting = [None, outcome]
+
+    def receive() -> Any:
+        if isinstance(outcome, Error):
+            raise outcome
+        return waiting.pop()
+
+    return receive
 
 
 def _cancelled() -> Error:

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from thence.errors import Diagnostic
 from thence.sources import Source
 from thence.terms import Term
+
+if TYPE_CHECKING:
+    from thence_kb.rules.answers import Page
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,10 +43,11 @@ class Retract:
 
 @dataclass(frozen=True, slots=True)
 class Run:
-    """Run a goal once and keep what it asserts and retracts."""
+    """Run a goal to `limit` answers, or with 0 to its end, and keep what it asserts and retracts."""
 
     goal: str
     bind: Mapping[str, Term] = field(default_factory=dict)
+    limit: int = 1
 
 
 Edit: TypeAlias = PutSource | RemoveSource | Tell | Retract | Run
@@ -64,13 +68,13 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Written:
-    """The outcome of a write. `answer` is that of its last `Run`, or None if the goal failed."""
+    """The outcome of a write. `answers` are those of its last `Run`, and `output` is its directives'."""
 
     change: Change = field(default_factory=Change)
     warnings: tuple[Diagnostic, ...] = ()
     told: int = 0
     retracted: int = 0
-    answer: Mapping[str, Term] | None = None
+    answers: "Page | None" = None
     output: str = ""
 
 

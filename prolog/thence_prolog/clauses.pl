@@ -3,34 +3,25 @@
             is_annotated/2,             % +Term, -Clauses
             clause_parts/5,             % +Clause, -Head, -Goals, ?NewGoals, -NewClause
             add_clauses/4,              % +End, +Clauses, +Line, -Ref
-            add_fact/3,                 % +Fact, +Unit, +Line
             erase_clause/1,             % +Ref
-            erase_numbered/2,           % +Unit, ?Number
             restore_order/1,            % +Unit
             program_clause/3,           % +Head, ?Body, -Ref
-            written_clause/2,           % +Ref, -Clause
-            clause_position/3,          % +Ref, -File, -Line
-            origin/4                    % ?Ref, ?Unit, ?Number, ?Line
+            written_clause/2            % +Ref, -Clause
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [member/2]).
-:- use_module(annotations, [annotated_clauses/2, annotated_term/2]).
+:- use_module(annotations, [annotated_clauses/2, annotated_term/2, inhibiting_clause/1]).
 :- use_module(errors, [forbid/1]).
 :- use_module(tables, [rules_changed/0]).
 :- use_module(declarations).
 :- use_module(guard).
 :- use_module(units).
+:- reexport(origins).
 
 /** <module> The user's clauses
 
 All are dynamic clauses of module `kb`, with guarded bodies.
 */
-
-%!  origin(?Ref, ?Unit, ?Number, ?Line) is nondet.
-%
-%   Where a clause that is not scratch came from. The clauses of one annotated disjunction share a Number.
-
-:- dynamic origin/4.
 
 %!  term_clauses(+Term, -Clauses) is det.
 %
@@ -52,6 +43,7 @@ term_clauses(Term, Clauses) :-
 
 is_annotated(Term, Clauses) :-
     \+ ( ( Term = (not(Goal) :- _) ; Term = not(Goal) ), var(Goal) ),
+    Term \= (:- _),
     annotated_clauses(Term, Clauses).
 
 %!  add_clauses(+End, +Clauses, +Line, -Ref) is det.
@@ -69,15 +61,6 @@ store_all([], _, _, _, _, []).
 store_all([Clause|Clauses], End, Unit, Number, Line, [Ref|Refs]) :-
     store(End, Clause, Unit, Number, Line, Ref),
     store_all(Clauses, End, Unit, Number, Line, Refs).
-
-%!  add_fact(+Fact, +Unit, +Line) is det.
-%
-%   The quick way to add a fact to a source that has just added another of its predicate.
-
-add_fact(Fact, Unit, Line) :-
-    next_number(back, Number),
-    assertz(kb:Fact, Ref),
-    assertz(origin(Ref, Unit, Number, Line)).
 
 take_number(Unit, End, Number) :-
     (   Unit == scratch
@@ -100,7 +83,8 @@ store(End, Clause, Unit, Number, Line, Ref) :-
     (   Goals == []
     ->  assert_at(End, Guarded, Ref)
     ;   rules_changed,
-        assert_optimised(End, Guarded, Ref)
+        ( inhibiting_clause(Clause) -> At = front ; At = End ),
+        assert_optimised(At, Guarded, Ref)
     ),
     (   Unit == scratch
     ->  true
@@ -161,6 +145,8 @@ assert_at(front, Clause, Ref) :-
 
 erase_clause(Ref) :-
     (   \+ current_unit(scratch),
+        clause_property(Ref, predicate(kb:Name/Arity)),
+        unpack(Name, Arity),
         origin(Ref, Unit, Number, _)
     ->  (   clause(_, Body, Ref),
             Body \== true
@@ -172,11 +158,6 @@ erase_clause(Ref) :-
     ;   catch(erase(Ref), error(existence_error(_, _), _), fail)
     ),
     !.
-
-%!  erase_numbered(+Unit, ?Number) is det.
-
-erase_numbered(Unit, Number) :-
-    forall(retract(origin(Ref, Unit, Number, _)), erase(Ref)).
 
 %!  restore_order(+Unit) is det.
 %
@@ -194,6 +175,7 @@ follows(Later, Earlier) :-
     After @> Before.
 
 move_followers(Name, Arity, Unit) :-
+    unpack(Name, Arity),
     functor(Head, Name, Arity),
     findall(Ref,
             ( clause(kb:Head, _, Ref),
@@ -245,15 +227,3 @@ rule_written(Fact, Clause) =>
 guard_and_body((Last, !, Rest), Guard, Body) => Guard = Last, Body = Rest.
 guard_and_body((Last, !), Guard, Body) => Guard = Last, Body = true.
 guard_and_body((First, Goals), Guard, Body) => Guard = (First, More), guard_and_body(Goals, More, Body).
-
-%!  clause_position(+Ref, -File, -Line) is det.
-%
-%   File is `told` or `assumed`, and Line is 0, for a clause of no source.
-
-clause_position(Ref, File, Line) :-
-    (   origin(Ref, Unit, _, At)
-    ->  File = Unit,
-        ( Unit == told -> Line = 0 ; Line = At )
-    ;   File = assumed,
-        Line = 0
-    ).

@@ -14,7 +14,7 @@
 :- use_module(guard, [guarded/1]).
 :- use_module(lint, [note_clause/2]).
 :- use_module(policy, [must_be_assumable/1]).
-:- use_module(syntax, [read_clause_at/4, bind_variables/2, term_text/2]).
+:- use_module(syntax, [placing_errors/2, text_term/3, bind_variables/2, term_text/2]).
 :- use_module(units, [current_unit/1]).
 
 /** <module> Reading the user's text into the current unit
@@ -58,7 +58,7 @@ consulting(Goal, Remarks, IsPlain) :-
     trie_new(Seen),
     State = state(Unit, none, Plain, 0, Seen, none),
     \+ \+ ( b_setval('$thence_consulting', State),
-            interruptible(call(Goal, State)),
+            call_cleanup(interruptible(call(Goal, State)), end_streak),
             forall(retract(postponed(Initial, At)), interruptible(attempt(run(Initial, At, State), At, State)))
           ),
     trie_destroy(Seen),
@@ -102,18 +102,19 @@ read_one(Input, State, Done) :-
 
 % What is told or assumed may leave out its last full stop.
 next_term(input(Stream, Text, _), State, Term, Names, Position, Done) :-
+    Read = read_past_streak(Stream, thence_reading, Term, Names, Position),
     (   arg(1, State, Unit),
         ( Unit == told ; Unit == scratch )
     ->  character_count(Stream, Start),
         Ball = error(syntax_error(end_of_file), _),
-        catch(read_clause_at(Stream, [variable_names(Names)], Term, Position), Ball,
+        catch(placing_errors(Stream, Read), Ball,
               ( Done = true, last_term(Text, Start, Stream, Ball, Term, Names, Position) ))
-    ;   read_clause_at(Stream, [variable_names(Names)], Term, Position)
+    ;   placing_errors(Stream, Read)
     ).
 
 last_term(Text, Start, Stream, Ball, Term, Names, Position) :-
     sub_string(Text, Start, _, 0, Rest),
-    catch(thence_syntax:text_term(Rest, Term, Names), error(syntax_error(_), _), throw(Ball)),
+    catch(text_term(Rest, Term, Names), error(syntax_error(_), _), throw(Ball)),
     stream_property(Stream, position(Position)).
 
 bind_present(input(_, _, Bindings), Names, State) :-
@@ -169,6 +170,7 @@ warn(Line:Column, Code, Format, Arguments) :-
     ).
 
 add(Term, At, State) :-
+    end_streak,
     nb_setarg(6, State, none),
     expanded(Term, Terms),
     (   Terms == [Term]
@@ -179,8 +181,7 @@ add(Term, At, State) :-
 
 add_expanded(Term, At, State) :-
     (   nonvar(Term),
-        ( Term = (:- Directive) ; Term = (?- Directive) ),
-        \+ is_annotated(Term, _)
+        ( Term = (:- Directive) ; Term = (?- Directive) )
     ->  directive(Directive, At, State)
     ;   term_clauses(Term, Clauses),
         forall(member(Clause, Clauses), must_be_assumable(Clause)),

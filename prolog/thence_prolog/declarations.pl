@@ -1,6 +1,7 @@
 :- module(thence_declarations,
           [ declare/1,                  % +Declaration
             declared/4,                 % ?Key, ?Declaration, ?Unit, ?Number
+            is_declared/1,              % +Declaration
             undeclare/2,                % +Unit, ?Number
             own/2,                      % ?Name, ?Arity
             library_in_use/1,           % ?Library
@@ -44,6 +45,12 @@ brings each noted subject back in line with the clauses. A declaration is one of
 
 :- trie_new(Noted), nb_setval('$thence_noted', Noted).
 
+is_declared(Declaration) :-
+    subject(Declaration, Key, _),
+    declared(Key, Same, _, _),
+    Same =@= Declaration,
+    !.
+
 library_in_use(Library) :-
     declared([], library(Library), _, _).
 
@@ -53,10 +60,7 @@ has_standard_syntax :-
 :- public unknown_fails/0.
 
 unknown_fails :-
-    (   own('$unknown_fails', 0)
-    ->  true
-    ;   current_prolog_flag(kb:unknown, fail)
-    ).
+    current_prolog_flag(kb:unknown, fail).
 
 %!  declare(+Declaration) is det.
 %

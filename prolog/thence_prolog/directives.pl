@@ -5,7 +5,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(allowed).
 :- use_module(bridge, [python/3]).
-:- use_module(declarations, [declare/1]).
+:- use_module(declarations, [declare/1, is_declared/1]).
 :- use_module(errors, [forbid/1]).
 :- use_module(links, [predicate_kind/3]).
 :- use_module(tables, [note_effect/0]).
@@ -32,6 +32,7 @@ thence_guard:replacement(ensure_loaded(Files)) :- each(require(ensure_loaded(Fil
 thence_guard:replacement(consult(Files)) :- each(require(consult(Files)), Files).
 thence_guard:replacement(include(File)) :- require(include(File), File).
 thence_guard:replacement([File|Files]) :- each(require(consult(File)), [File|Files]).
+thence_guard:replacement(unknown(Action)) :- declare_flag(unknown, Action).
 thence_guard:replacement(meta_predicate(_)).
 thence_guard:replacement(public(_)).
 thence_guard:replacement(det(_)).
@@ -64,15 +65,23 @@ each(Declare, Qualified) :-
 with_options(Declare, Options, Spec) :-
     call(Declare, Spec as Options).
 
+% The caller hears of a declaration as of an assert, because it too ends with the query.
+declare_change(Declaration) :-
+    (   is_declared(Declaration)
+    ->  true
+    ;   nb_setval('$thence_changed', true)
+    ),
+    declare(Declaration).
+
 declare_dynamic(Spec as Options) :-
     !,
     indicator(Spec, Indicator),
     must_be_options(Options, [incremental]),
-    declare(dynamic(Indicator)),
-    declare(dynamic(Indicator as incremental)).
+    declare_change(dynamic(Indicator)),
+    declare_change(dynamic(Indicator as incremental)).
 declare_dynamic(Spec) :-
     indicator(Spec, Indicator),
-    declare(dynamic(Indicator)),
+    declare_change(dynamic(Indicator)),
     thence_consult:may_scatter(Indicator).
 
 indicator(Name/Arity, Indicator), atom(Name), integer(Arity) => Indicator = Name/Arity.
@@ -92,10 +101,10 @@ declare_table(Spec as Options) :-
     !,
     must_be_options(Options, [incremental, subsumptive, variant, dynamic]),
     tabled(Spec, Checked),
-    declare(table(Checked as Options)).
+    declare_change(table(Checked as Options)).
 declare_table(Spec) :-
     tabled(Spec, Checked),
-    declare(table(Checked)).
+    declare_change(table(Checked)).
 
 tabled(Spec, Checked) :-
     (   compound(Spec),
@@ -107,7 +116,7 @@ tabled(Spec, Checked) :-
         Checked = Name/Arity
     ),
     note_effect,
-    declare(dynamic(Name/Arity)).
+    declare_change(dynamic(Name/Arity)).
 
 % Tabling calls the predicate of a lattice or a partial order itself, past the guard.
 must_be_safe_mode(Mode) :-
@@ -126,7 +135,7 @@ must_be_safe_mode(Mode) :-
 
 declare_operator(Priority, Type, Name) :-
     (   atom(Name)
-    ->  declare(op(Priority, Type, Name))
+    ->  declare_change(op(Priority, Type, Name))
     ;   throw(error(type_error(atom, Name), _))
     ).
 
@@ -138,7 +147,7 @@ declare_flag(Flag, Value) :-
     (   atom(Flag),
         settable_flag(Flag, _)
     ->  note_effect,
-        declare(flag(Flag, Value))
+        declare_change(flag(Flag, Value))
     ;   atom(Flag),
         memberchk(Flag, [optimise, verbose, answer_write_options, encoding])
     ->  true
@@ -148,7 +157,7 @@ declare_flag(Flag, Value) :-
 declare_module(Name, Exports) :-
     (   atom(Name),
         is_list(Exports)
-    ->  declare(module(Name)),
+    ->  declare_change(module(Name)),
         forall(member(op(Priority, Type, Names), Exports), each(declare_operator(Priority, Type), Names))
     ;   forbid(module(Name, Exports))
     ).
@@ -158,7 +167,7 @@ require(Goal, File) :-
     (   ground(File),
         File = library(Library)
     ->  (   optional_library(Library)
-        ->  declare(library(Library))
+        ->  declare_change(library(Library))
         ;   ( pure_library(Library) ; built_in_library(Library) )
         ->  true
         ;   throw(error(permission_error(call, sandboxed, use_module(File)), _))

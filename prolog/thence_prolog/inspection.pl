@@ -12,7 +12,7 @@
 /** <module> The program as data, for the other engines and the console
 */
 
-:- public predicates/1, predicate_names/1, built_ins/1, stamp/3, clauses/4.
+:- public predicates/1, predicate_names/1, built_ins/1, is_provided/3, stamp/3, clauses/4.
 
 %!  predicates(-Predicates) is det.
 %
@@ -21,7 +21,6 @@
 predicates(Predicates) :-
     findall([Name, Arity, Clauses, Rules, Stamp],
             ( own(Name, Arity),
-              \+ sub_atom(Name, 0, _, _, $),
               functor(Head, Name, Arity),
               clause_counts(Head, Clauses, Rules),
               stamp(Name, Arity, Stamp)
@@ -59,6 +58,14 @@ library_predicate(Name, Arity) :-
         member(Name/Arity, Indicators)
     ).
 
+%!  is_provided(+Name, +Arity, -Answer) is det.
+%
+%   Answer is true if the name means something although the user does not define it.
+
+is_provided(Name, Arity, Answer) :-
+    functor(Head, Name, Arity),
+    ( \+ own(Name, Arity), thence_database:is_provided(Head) -> Answer = true ; Answer = false ).
+
 %!  stamp(+Name, +Arity, -Stamp) is det.
 %
 %   A number that differs whenever the predicate's clauses do, and is 0 if there is no such predicate.
@@ -77,6 +84,12 @@ stamp(Name, Arity, Stamp) :-
 
 clauses(Pattern, RulesOnly, Limit, Clauses) :-
     Goal = matching(Pattern, RulesOnly, Clause),
+    (   RulesOnly == false,
+        once(findnsols(5, found, program_clause(Pattern, _, _), Some)),
+        length(Some, 5)
+    ->  expect_positions(Pattern)
+    ;   true
+    ),
     (   Limit > 0
     ->  once(findnsols(Limit, Clause, Goal, Clauses))
     ;   findall(Clause, Goal, Clauses)

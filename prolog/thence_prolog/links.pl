@@ -22,11 +22,7 @@ defines, or stops defining, a predicate of that name itself.
 
 :- multifile user:exception/3.
 
-user:exception(undefined_predicate, kb:_, Action) :-
-    (   thence_declarations:unknown_fails
-    ->  Action = fail
-    ;   Action = error
-    ).
+user:exception(undefined_predicate, kb:_, error).
 
 %!  predicate_kind(+Name, +Arity, -Kind) is det.
 %
@@ -75,7 +71,7 @@ is_core(Head) :-
     ->  true
     ;   functor(Head, Name, Arity),
         (   sub_atom(Name, 0, _, _, $)
-        ->  Name \== '$unknown_fails'
+        ->  true
         ;   Name == call
         ->  Arity > 0
         ;   memberchk(Name/Arity, [(*->)/2, ('|')/2, (:)/2, (@)/2, (^)/2, '[|]'/2, (:-)/1, (:-)/2, (?-)/1,

@@ -5,7 +5,7 @@
 :- set_module(base(system)).
 :- use_module(library(lists), [member/2]).
 :- use_module(annotations, [annotated_term/2]).
-:- use_module(clauses, [origin/4, written_clause/2]).
+:- use_module(clauses, [origin/4, unpack_unit/1, written_clause/2]).
 :- use_module(declarations, [declared/4, own/2]).
 :- use_module(expansion, [has_expansion_hooks/0]).
 :- use_module(records, [stored_item/2]).
@@ -157,6 +157,7 @@ new_line(Indent) :-
 %   A file that loads back to a Unit. Part is `all` or, for what was told, `front` or `back`.
 
 unit_text(Unit, Part, Text) :-
+    unpack_unit(Unit),
     findall(Number-Ref, ( origin(Ref, Unit, Number, _), in_part(Part, Number) ), Pairs),
     sort(1, @<, Pairs, Firsts),
     findall(Declaration, ( Part \== front, declared(_, Declaration, Unit, _) ), Declarations),
@@ -208,7 +209,7 @@ print_directive(Declaration, Style) :-
     ;   true
     ).
 
-directive(dynamic(Spec), dynamic(Spec)) :- Spec \= '$unknown_fails'/0.
+directive(dynamic(Spec), dynamic(Spec)).
 directive(table(Spec), table(Spec)).
 directive(op(Priority, Type, Name), op(Priority, Type, Name)).
 directive(flag(Flag, Value), set_prolog_flag(Flag, Value)).

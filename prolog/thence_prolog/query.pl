@@ -1,5 +1,5 @@
 :- module(thence_query,
-          [ first_answer/3,             % +Text, +Bindings, -Answer
+          [ kept_answers/4,             % +Text, +Bindings, +Limit, -Page
             prepared_goal/4,            % +Text, +Bindings, -Goal, -Outputs
             answer_pairs/2              % +Outputs, -Answer
           ]).
@@ -27,15 +27,16 @@ with a column of Count values for each variable. Ends has, for each item that en
 number of the page's answers up to there. A note is `[Answer, Item, Kind, Value]`, counted within the page.
 */
 
-%!  ask(+Assumptions, +Questions, +Limit, +WithText, -Pages) is det.
+%!  ask(+Assumptions, +Questions, +Limit, +WithText, +OnTick, -Pages) is det.
 %
 %   A question is `[Text, Names, Columns, Count]`. Pages has the unsent page of each that has one.
+%   OnTick is `send_pages`, `check_in` to keep them all but let Python stop the goal, or `true`.
 
-:- public ask/5.
+:- public ask/6, send_pages/0, check_in/0.
 
-ask(Assumptions, Questions, Limit, WithText, Pages) :-
+ask(Assumptions, Questions, Limit, WithText, OnTick, Pages) :-
     set_stream(user_output, line_position(0)),
-    in_scope(Assumptions, answer_all(Questions, style(Limit, WithText), Pages)).
+    in_scope(Assumptions, answer_all(Questions, style(Limit, WithText, OnTick), Pages)).
 
 answer_all(Questions, Style, Pages) :-
     new_queue,
@@ -120,14 +121,17 @@ report(Ball) :-
     ball_failure(Ball, failure(Reason, Message, Details)),
     enqueue(note(failed, [Reason, Message, Details])).
 
-solve(Binding, Safe, Outputs, Row, style(Limit, WithText)) :-
+solve(Binding, Safe, Outputs, Row, style(Limit, WithText, OnTick)) :-
     Found = found(0),
     (   call(Binding),
-        solution(Safe, send_pages, Delays),
+        prolog_current_choice(Choice),
+        as_goal(interruptible('$wfs_call'(kb:Safe, kb:Delays), OnTick)),
+        prolog_current_choice(Latest),
         (   WithText == false, Delays == true, ground(Row)
         ->  must_cross(Row),
             enqueue(Row)
-        ;   enqueue_in_full(Outputs, Row, Delays, WithText)
+        ;   ( Latest == Choice -> IsLast = true ; IsLast = false ),
+            enqueue_in_full(Outputs, Row, Delays, WithText, IsLast)
         ),
         Limit > 0,
         arg(1, Found, Before),
@@ -138,17 +142,15 @@ solve(Binding, Safe, Outputs, Row, style(Limit, WithText)) :-
     ;   true
     ).
 
-solution(Safe, OnTick, Delays) :-
-    as_goal(interruptible('$wfs_call'(kb:Safe, kb:Delays), OnTick)).
-
-enqueue_in_full(Outputs0, Row0, Delays, WithText) :-
+enqueue_in_full(Outputs0, Row0, Delays, WithText, IsLast) :-
     must_cross(Row0),
     interruptible(residual_goals(Outputs0-Row0, Outputs-Row, Goals0)),
     ( Delays == true -> Goals = Goals0 ; Goals = [undefined|Goals0] ),
     must_cross(Goals),
     (   WithText == true
     ->  answer_text(Outputs, Goals, Text),
-        enqueue(note(text, Text))
+        nb_getval('$thence_changed', HasChanged),
+        enqueue(note(text, [Text, IsLast, HasChanged]))
     ;   true
     ),
     name_variables(Outputs, Row-Goals),
@@ -178,17 +180,18 @@ name_others([Variable|Variables], Number) :-
     ),
     name_others(Variables, Next).
 
-%!  first_answer(+Text, +Bindings, -Answer) is det.
+%!  kept_answers(+Text, +Bindings, +Limit, -Page) is det.
 %
-%   Run a goal once, in the current unit. Answer is a list of `[Name, Value]`, or `false`.
+%   Answer a goal in the current unit and a new queue, with no snapshot and all in one page.
 
-first_answer(Text, Bindings, Answer) :-
+kept_answers(Text, Bindings, Limit, Page) :-
     prepared_goal(Text, Bindings, Goal, Outputs),
     guard_goal(Goal, Safe),
-    (   solution(Safe, true, _)
-    ->  answer_pairs(Outputs, Answer)
-    ;   Answer = false
-    ).
+    start_question(Outputs, Row),
+    \+ \+ solve(true, Safe, Outputs, Row, style(Limit, true, true)),
+    enqueue(end),
+    drain(Events),
+    pages(Events, [Page]).
 
 %!  prepared_goal(+Text, +Bindings, -Goal, -Outputs) is det.
 %!  answer_pairs(+Outputs, -Answer) is det.
@@ -202,6 +205,9 @@ answer_pairs(Outputs0, Answer) :-
     must_cross(Outputs),
     name_variables(Outputs, Outputs),
     findall([Name, Value], member(Name=Value, Outputs), Answer).
+
+check_in :-
+    python(pages, [[]], _).
 
 send_pages :-
     drain(Events),

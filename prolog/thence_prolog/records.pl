@@ -9,7 +9,7 @@
 :- use_module(clauses).
 :- use_module(declarations).
 :- use_module(expansion, [has_expansion_hooks/0]).
-:- use_module(syntax, [read_stored/3, write_stored/1]).
+:- use_module(syntax, [write_stored/1]).
 :- use_module(units).
 :- use_module(wire, [must_cross/1]).
 
@@ -33,14 +33,15 @@ with the same clauses. It is Prolog text in standard syntax, a series of these i
 
 load_source(Unit, Text, true) :-
     rank_unit(Unit),
-    \+ \+ ( enter_unit(Unit, 0, -1), with_stream(Text, load_items(Unit, none)) ).
+    \+ \+ ( enter_unit(Unit, 0, -1), call_cleanup(with_stream(Text, load_items(Unit, none)), end_streak) ).
 
 with_stream(Text, Goal) :-
     setup_call_cleanup(open_string(Text, Stream), once(call(Goal, Stream)), close(Stream)).
 
 % Previous is the predicate of the last clause, whose further facts can take the quick way.
 load_items(Unit, Previous, Stream) :-
-    read_stored(Stream, Item, Line),
+    read_past_streak(Stream, thence_standard, Item, _, Position),
+    stream_position_data(line_count, Position, Line),
     (   Item == end_of_file
     ->  true
     ;   load_item(Item, Unit, Line, Previous, Next),
@@ -54,7 +55,8 @@ load_item(Item, Unit, Line, Previous, Next) :-
         Next = Previous
     ;   Item = (:- at(At, Inner))
     ->  load_item(Inner, Unit, At, Previous, Next)
-    ;   install(back, Item, Line),
+    ;   end_streak,
+        install(back, Item, Line),
         ( own(Name, Arity), Name \== not, \+ is_annotated(Item, _) -> Next = Name/Arity ; Next = none )
     ).
 
@@ -79,7 +81,7 @@ load_rows(Unit, Name, Columns, Lines, First, true) :-
     length(Columns, Arity),
     \+ \+ ( enter_unit(Unit, First, -1),
             declare(dynamic(Name/Arity)),
-            add_rows(Lines, Columns, Name, Unit)
+            call_cleanup(once(add_rows(Lines, Columns, Name, Unit)), end_streak)
           ).
 
 add_rows([], _, _, _).
@@ -98,7 +100,7 @@ load_told(Numbers, Text, true) :-
 
 load_numbered(Numbers, Stream) :-
     forall(member(Number, Numbers),
-           ( read_stored(Stream, Item, _),
+           ( read_term(Stream, Item, [module(thence_standard)]),
              enter_unit(told, Number, Number),
              ( Number < 0 -> install(front, Item, 0) ; install(back, Item, 0) )
            )).
@@ -106,6 +108,7 @@ load_numbered(Numbers, Stream) :-
 %!  erase_numbers(+Unit, +Numbers, -Done) is det.
 
 erase_numbers(Unit, Numbers, true) :-
+    unpack_unit(Unit),
     forall(member(Number, Numbers),
            (   origin(_, Unit, Number, _)
            ->  erase_numbered(Unit, Number)
@@ -121,7 +124,7 @@ erase_numbers(Unit, Numbers, true) :-
 
 drop_unit(Unit, true) :-
     (   declared(_, _, Unit, _)
-    ->  erase_numbered(Unit, _),
+    ->  erase_unit(Unit),
         undeclare(Unit, _),
         ( current_transaction(_) -> reconcile(interim) ; reconcile(final) )
     ;   true
@@ -139,6 +142,7 @@ finish_unit(Unit, true) :-
 %   End a change of the program, made or abandoned.
 
 settle(true) :-
+    nb_setval('$thence_changed', false),
     abolish_all_tables,
     reconcile(final).
 
@@ -166,6 +170,7 @@ stored_item(Ref, Item) :-
 %!  unit_image(+Unit, -Text) is det.
 
 unit_image(Unit, Text) :-
+    unpack_unit(Unit),
     findall(Number-(Ref-Line), origin(Ref, Unit, Number, Line), Pairs),
     sort(1, @<, Pairs, Firsts),
     with_output_to(string(Text),

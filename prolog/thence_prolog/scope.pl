@@ -69,6 +69,7 @@ tidy :-
     (   b_getval('$thence_in_goal', true)
     ->  true
     ;   settle_tables,
+        ( current_transaction(_) -> true ; nb_setval('$thence_changed', false) ),
         ( current_transaction(_) -> reconcile(interim) ; reconcile(final) )
     ).
 

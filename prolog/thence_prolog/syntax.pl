@@ -1,6 +1,5 @@
 :- module(thence_syntax,
-          [ read_clause_at/4,           % +Stream, +Options, -Term, -Position
-            read_stored/3,              % +Stream, -Term, -Line
+          [ placing_errors/2,           % +Stream, :Read
             text_term/3,                % +Text, -Term, -Names
             bind_variables/2,           % +Bindings, +Names
             term_text/2,                % +Term, -Atom
@@ -49,14 +48,14 @@ set_flag_value(Flag, Value) :-
     set_prolog_flag(thence_reading:Flag, Value),
     set_prolog_flag(kb:Flag, Value).
 
-%!  read_clause_at(+Stream, +Options, -Term, -Position) is det.
+%!  placing_errors(+Stream, :Read) is det.
 %
-%   Read with the user's operators. A syntax error's context is `'$thence_at'(Line, Column)`.
+%   Call Read, and give a syntax error the context `'$thence_at'(Line, Column)`.
 
-read_clause_at(Stream, Options, Term, Position) :-
-    catch(read_term(Stream, Term, [module(thence_reading), term_position(Position)|Options]),
-          error(syntax_error(What), Context),
-          syntax_error(What, Context, Stream)).
+:- meta_predicate placing_errors(+, 0).
+
+placing_errors(Stream, Read) :-
+    catch(Read, error(syntax_error(What), Context), syntax_error(What, Context, Stream)).
 
 syntax_error(What, Context, Stream) :-
     (   Context = stream(_, Line, Offset, _),
@@ -66,12 +65,6 @@ syntax_error(What, Context, Stream) :-
         Column = 0
     ),
     throw(error(syntax_error(What), '$thence_at'(Line, Column))).
-
-%!  read_stored(+Stream, -Term, -Line) is det.
-
-read_stored(Stream, Term, Line) :-
-    read_term(Stream, Term, [module(thence_standard), term_position(Position)]),
-    stream_position_data(line_count, Position, Line).
 
 %!  write_stored(+Term) is det.
 %
@@ -115,7 +108,7 @@ text_term(Text, Term, Names) :-
 only_term(Stream, Text, Term, Names) :-
     (   split_string(Text, "", " \t\r\n", [""])
     ->  fault('INVALID_ARGUMENT', "the goal is empty", [])
-    ;   read_clause_at(Stream, [variable_names(Names)], Term, _),
+    ;   placing_errors(Stream, read_term(Stream, Term, [module(thence_reading), variable_names(Names)])),
         (   at_end_of_stream(Stream)
         ->  true
         ;   must_end(Stream)

@@ -5,7 +5,7 @@ import time
 
 from thence_prolog.bridge import Bridge
 
-INTERVAL = 0.01
+INTERVAL = 0.005
 
 
 class Ticker:

@@ -2,6 +2,7 @@
           [ current_unit/1,             % -Unit
             enter_unit/3,               % +Unit, +Back, +Front
             next_number/2,              % +End, -Number
+            skip_numbers/1,             % +Count
             declaration_number/3,       % +Unit, +Declaration, -Number
             rank_unit/1,                % +Unit
             unrank_unit/1,              % +Unit
@@ -47,6 +48,12 @@ next_number(front, Number) :-
     arg(2, Numbers, Number),
     Next is Number - 1,
     nb_setarg(2, Numbers, Next).
+
+skip_numbers(Count) :-
+    b_getval('$thence_numbers', Numbers),
+    arg(1, Numbers, Number),
+    Next is Number + Count,
+    nb_setarg(1, Numbers, Next).
 
 %!  declaration_number(+Unit, +Declaration, -Number) is det.
 %

@@ -8,7 +8,7 @@
 :- use_module(database, [retract_clause/1]).
 :- use_module(declarations, [own/2]).
 :- use_module(lint, [doubtful_calls/1]).
-:- use_module(query, [first_answer/3]).
+:- use_module(query, [kept_answers/4]).
 :- use_module(queue).
 :- use_module(records).
 :- use_module(state, [forget_records/0]).
@@ -22,7 +22,7 @@ its own result, the numbers and stored text of what it told, the `[Unit, Number]
 removed, and what it printed. Ends is `[Back, Front]`, the next numbers for told items.
 */
 
-:- public atomically/1, consult_source/3, tell/5, retract_matches/3, run/4, finish/1.
+:- public atomically/1, consult_source/3, tell/5, retract_matches/3, run/5, finish/1.
 
 %!  atomically(-Result) is det.
 %
@@ -103,12 +103,12 @@ retract_uncertain(Head) :-
     ;   interruptible(forall(retract_clause(::(_, Head)), true))
     ).
 
-%!  run(+Ends, +Text, +Bindings, -Result) is det.
+%!  run(+Ends, +Text, +Bindings, +Limit, -Result) is det.
 %
-%   The outcome is that of first_answer/3.
+%   The outcome is a page of answers.
 
-run(Ends, Text, Bindings, Result) :-
-    edit(told, Ends, first_answer(Text, Bindings), Result).
+run(Ends, Text, Bindings, Limit, Result) :-
+    edit(told, Ends, kept_answers(Text, Bindings, Limit), Result).
 
 %!  finish(-Calls) is det.
 

@@ -1,18 +1,17 @@
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 import thence
-from thence.cli._output import print_json
 from thence.cli._target import FILE, Target, timeout_option, with_target
+from thence.text import harmless
 
 # No goal ends in a dot and a word, and every source's name does.
 _FILE_NAME = re.compile(r".*\.[A-Za-z]+|.*/")
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 @click.command()
@@ -56,7 +55,7 @@ def command(
     with target.open(files) as latest:
         kb = latest if revision is None else latest.at(revision)
         if commit:
-            holds = _commit(target, kb.execute(goals[0], bind=values, timeout=timeout))
+            holds = _commit(target, kb.execute(goals[0], bind=values, limit=limit or 1, timeout=timeout))
         elif why or draw:
             holds = _explain(target, kb, goals[0], draw, bind=values, **options)
         elif len(goals) > 1 or "-" in arguments:
@@ -84,32 +83,48 @@ def _binding(text: str) -> tuple[str, str]:
 
 
 def _answer(target: Target, kb: "thence.KnowledgeBase", goal: str, **options: Any) -> bool:
-    answers = kb.ask(goal, text=not target.json, **options)
-    try:
-        for answer in answers:
-            _print_output(target, answer.output)
-            if target.json:
-                extra = {"constraints": answer.constraints} if answer.constraints else {}
-                print_json({**answer, **extra})
-            else:
-                click.echo(answer.text.replace(",\n", ", "))
-    finally:
-        _print_output(target, answers.summary.last_output)
-    if not answers and not target.json:
-        click.echo("false")
-    if answers.summary.discarded_changes:
+    transcript = kb.transcript(goal, **options)
+    holds = _print_events(target, transcript)
+    if transcript.summary.discarded_changes:
         click.echo("note: the goal's asserts and retracts were not kept; --commit keeps them", err=True)
-    return bool(answers)
+    return holds
+
+
+def _print_events(target: Target, events: Iterable["thence.Answer | str"]) -> bool:
+    holds, is_mid_line = False, False
+    for event in events:
+        if isinstance(event, str):
+            click.echo(harmless(event), nl=False, err=target.json)
+            is_mid_line = not (target.json or event.endswith("\n"))
+        else:
+            target.report(answer_data(event), "\n" * is_mid_line + _line(event))
+            holds, is_mid_line = True, False
+    if not target.json:
+        click.echo("\n" * is_mid_line + "false\n" * (not holds), nl=False)
+    return holds
+
+
+def answer_data(answer: "thence.Answer") -> dict[str, object]:
+    """An answer for JSON. No variable's name starts in lower case."""
+    return {**answer, "constraints": answer.constraints} if answer.constraints else {**answer}
+
+
+def _line(answer: "thence.Answer") -> str:
+    return answer.text.replace(",\n", ", ")
 
 
 def _answer_batch(target: Target, kb: "thence.KnowledgeBase", goals: list[str], **options: Any) -> bool:
     items = list(kb.ask_batch(goals, text=not target.json, **options))
     for goal, item in zip(goals, items, strict=True):
-        _print_output(target, item.output)
-        lines = [answer.text.replace(",\n", ", ") for answer in item]
+        lines = [*harmless(item.output).splitlines(), *map(_line, item)]
         ending = [f"error: {item.error}"] if item.error else [] if item else ["false"]
         fault = item.error and {"reason": item.error.reason, "message": str(item.error)}
-        target.report({"goal": goal, "answers": item, "error": fault}, f"?- {goal}", *lines, *ending)
+        target.report(
+            {"goal": goal, "answers": list(map(answer_data, item)), "output": item.output, "error": fault},
+            f"?- {goal}",
+            *lines,
+            *ending,
+        )
     if any(item.error for item in items):
         sys.exit(2)
     return all(items)
@@ -131,17 +146,6 @@ def _explain(
 
 
 def _commit(target: Target, done: "thence.Executed") -> bool:
-    from thence.terms import term_text
-
-    _print_output(target, done.output)
-    values = ", ".join(f"{name} = {term_text(value)}" for name, value in sorted((done.answer or {}).items()))
-    summary = f"revision {done.revision}: {done.told} told, {done.retracted} retracted"
-    target.report(done, (values or "true") if done.answer else "false", summary)
-    return done.answer is not None
-
-
-def _print_output(target: Target, text: str) -> None:
-    """Another user may have written the program, so what it prints must not drive the terminal."""
-    if text:
-        shown = _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
-        click.echo(shown, nl=not text.endswith("\n"), err=target.json)
+    holds = _print_events(target, done.transcript)
+    click.echo(f"revision {done.revision}: {done.told} told, {done.retracted} retracted", err=True)
+    return holds

@@ -181,8 +181,8 @@ class AnswerPage(_message.Message):
         """What the goal printed."""
 
     @_builtins.property
-    def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """On request, each answer as swipl's top level writes it, without the full stop."""
+    def texts(self) -> _containers.RepeatedCompositeFieldContainer[Global___AnswerText]:
+        """On request, one for each answer."""
 
     def __init__(
         self,
@@ -191,7 +191,7 @@ class AnswerPage(_message.Message):
         columns: _abc.Iterable[Global___TermColumn] | None = ...,
         constraints: _abc.Mapping[_builtins.int, Global___Constraints] | None = ...,
         output: _abc.Iterable[Global___Printed] | None = ...,
-        texts: _abc.Iterable[_builtins.str] | None = ...,
+        texts: _abc.Iterable[Global___AnswerText] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -200,6 +200,36 @@ class AnswerPage(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AnswerPage: _TypeAlias = AnswerPage  # noqa: Y015
+
+@_typing.final
+class AnswerText(_message.Message):
+    """What a top level needs to show an answer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    IS_LAST_FIELD_NUMBER: _builtins.int
+    HAS_CHANGED_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The answer as swipl writes it, without the full stop."""
+    is_last: _builtins.bool
+    """The goal left no choice point, so there is no further answer."""
+    has_changed: _builtins.bool
+    """The goal has asserted or retracted clauses by now."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        is_last: _builtins.bool = ...,
+        has_changed: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_changed", b"has_changed", "is_last", b"is_last", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AnswerText: _TypeAlias = AnswerText  # noqa: Y015
 
 @_typing.final
 class Constraints(_message.Message):
@@ -353,6 +383,109 @@ class AskResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AskResponse: _TypeAlias = AskResponse  # noqa: Y015
+
+@_typing.final
+class LookupRequest(_message.Message):
+    """A goal to answer if it is quick. The fields are those of AskRequest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class BindEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _term_pb2.Term: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _term_pb2.Term | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SCOPE_FIELD_NUMBER: _builtins.int
+    GOAL_FIELD_NUMBER: _builtins.int
+    BIND_FIELD_NUMBER: _builtins.int
+    ASSUMING_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    WITH_TEXT_FIELD_NUMBER: _builtins.int
+    goal: _builtins.str
+    """Prolog text, such as "ancestor(A, X)". The full stop is optional."""
+    assuming: _builtins.str
+    """Clauses that hold for this request only."""
+    limit: _builtins.int
+    """The most answers wanted, or 0 for all."""
+    with_text: _builtins.bool
+    """Whether to fill in `texts`."""
+    @_builtins.property
+    def scope(self) -> _common_pb2.Scope:
+        """Where to ask."""
+
+    @_builtins.property
+    def bind(self) -> _containers.MessageMap[_builtins.str, _term_pb2.Term]:
+        """Values for variables of the goal. They are bound as terms, never pasted into the text."""
+
+    def __init__(
+        self,
+        *,
+        scope: _common_pb2.Scope | None = ...,
+        goal: _builtins.str = ...,
+        bind: _abc.Mapping[_builtins.str, _term_pb2.Term] | None = ...,
+        assuming: _builtins.str = ...,
+        limit: _builtins.int = ...,
+        with_text: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["scope", b"scope"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assuming", b"assuming", "bind", b"bind", "goal", b"goal", "limit", b"limit", "scope", b"scope", "with_text", b"with_text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LookupRequest: _TypeAlias = LookupRequest  # noqa: Y015
+
+@_typing.final
+class LookupResponse(_message.Message):
+    """All of a goal's answers, or none."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REVISION_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_NUMBER: _builtins.int
+    DISCARDED_CHANGES_FIELD_NUMBER: _builtins.int
+    UNFINISHED_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    """The revision that was asked."""
+    discarded_changes: _builtins.bool
+    """The goal asserted or retracted clauses, and those changes were not kept."""
+    unfinished: _builtins.bool
+    """The goal needs more time or more than one page, or has answers before an error. Use Ask."""
+    @_builtins.property
+    def page(self) -> Global___AnswerPage:
+        """The answers."""
+
+    def __init__(
+        self,
+        *,
+        revision: _builtins.int = ...,
+        page: Global___AnswerPage | None = ...,
+        discarded_changes: _builtins.bool = ...,
+        unfinished: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["page", b"page"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["discarded_changes", b"discarded_changes", "page", b"page", "revision", b"revision", "unfinished", b"unfinished"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LookupResponse: _TypeAlias = LookupResponse  # noqa: Y015
 
 @_typing.final
 class BatchQuestion(_message.Message):
@@ -545,8 +678,11 @@ class ExecuteRequest(_message.Message):
     SCOPE_FIELD_NUMBER: _builtins.int
     GOAL_FIELD_NUMBER: _builtins.int
     BIND_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
     goal: _builtins.str
     """Prolog text, such as "retract(stock(tea, N)), M is N - 1, assertz(stock(tea, M))"."""
+    limit: _builtins.int
+    """How many answers to run to, or 0 for all. By default 1."""
     @_builtins.property
     def scope(self) -> _common_pb2.Scope:
         """Where to write."""
@@ -561,12 +697,15 @@ class ExecuteRequest(_message.Message):
         scope: _common_pb2.Scope | None = ...,
         goal: _builtins.str = ...,
         bind: _abc.Mapping[_builtins.str, _term_pb2.Term] | None = ...,
+        limit: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["scope", b"scope"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "limit", b"limit", "scope", b"scope"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bind", b"bind", "goal", b"goal", "scope", b"scope"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "bind", b"bind", "goal", b"goal", "limit", b"limit", "scope", b"scope"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
+    _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__limit) -> _WhichOneofReturnType__limit | None: ...
 
 Global___ExecuteRequest: _TypeAlias = ExecuteRequest  # noqa: Y015
 
@@ -576,58 +715,29 @@ class ExecuteResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    @_typing.final
-    class AnswerEntry(_message.Message):
-        DESCRIPTOR: _descriptor.Descriptor
-
-        KEY_FIELD_NUMBER: _builtins.int
-        VALUE_FIELD_NUMBER: _builtins.int
-        key: _builtins.str
-        @_builtins.property
-        def value(self) -> _term_pb2.Term: ...
-        def __init__(
-            self,
-            *,
-            key: _builtins.str = ...,
-            value: _term_pb2.Term | None = ...,
-        ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
-
     REVISION_FIELD_NUMBER: _builtins.int
     OUTCOME_FIELD_NUMBER: _builtins.int
-    SUCCEEDED_FIELD_NUMBER: _builtins.int
-    ANSWER_FIELD_NUMBER: _builtins.int
-    OUTPUT_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     """The revision that it made."""
-    succeeded: _builtins.bool
-    """Whether the goal had an answer."""
-    output: _builtins.str
-    """What it printed, up to 100,000 characters."""
     @_builtins.property
     def outcome(self) -> _content_pb2.WriteOutcome:
         """What it changed."""
 
     @_builtins.property
-    def answer(self) -> _containers.MessageMap[_builtins.str, _term_pb2.Term]:
-        """Its first answer."""
+    def page(self) -> Global___AnswerPage:
+        """Its answers, with their texts, and what it printed."""
 
     def __init__(
         self,
         *,
         revision: _builtins.int = ...,
         outcome: _content_pb2.WriteOutcome | None = ...,
-        succeeded: _builtins.bool = ...,
-        answer: _abc.Mapping[_builtins.str, _term_pb2.Term] | None = ...,
-        output: _builtins.str = ...,
+        page: Global___AnswerPage | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["outcome", b"outcome", "page", b"page"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "outcome", b"outcome", "output", b"output", "revision", b"revision", "succeeded", b"succeeded"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["outcome", b"outcome", "page", b"page", "revision", b"revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

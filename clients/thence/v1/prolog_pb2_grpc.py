@@ -40,6 +40,11 @@ class PrologServiceStub:
                 request_serializer=thence_dot_v1_dot_prolog__pb2.AskRequest.SerializeToString,
                 response_deserializer=thence_dot_v1_dot_prolog__pb2.AskResponse.FromString,
                 _registered_method=True)
+        self.Lookup = channel.unary_unary(
+                '/thence.v1.PrologService/Lookup',
+                request_serializer=thence_dot_v1_dot_prolog__pb2.LookupRequest.SerializeToString,
+                response_deserializer=thence_dot_v1_dot_prolog__pb2.LookupResponse.FromString,
+                _registered_method=True)
         self.AskBatch = channel.unary_stream(
                 '/thence.v1.PrologService/AskBatch',
                 request_serializer=thence_dot_v1_dot_prolog__pb2.AskBatchRequest.SerializeToString,
@@ -79,6 +84,13 @@ class PrologServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Lookup(self, request, context):
+        """Ask, for a goal that is likely to end within a few milliseconds: a unary call costs half as much.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def AskBatch(self, request, context):
         """Asks many goals, or one with many bindings, at one revision. An item's error leaves the others alone.
         """
@@ -87,7 +99,7 @@ class PrologServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Execute(self, request, context):
-        """Runs a goal once, and commits what it asserts and retracts as the next revision.
+        """Runs a goal, and commits what it asserts and retracts as the next revision.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -121,6 +133,11 @@ def add_PrologServiceServicer_to_server(servicer, server):
                     servicer.Ask,
                     request_deserializer=thence_dot_v1_dot_prolog__pb2.AskRequest.FromString,
                     response_serializer=thence_dot_v1_dot_prolog__pb2.AskResponse.SerializeToString,
+            ),
+            'Lookup': grpc.unary_unary_rpc_method_handler(
+                    servicer.Lookup,
+                    request_deserializer=thence_dot_v1_dot_prolog__pb2.LookupRequest.FromString,
+                    response_serializer=thence_dot_v1_dot_prolog__pb2.LookupResponse.SerializeToString,
             ),
             'AskBatch': grpc.unary_stream_rpc_method_handler(
                     servicer.AskBatch,
@@ -176,6 +193,33 @@ class PrologService:
             '/thence.v1.PrologService/Ask',
             thence_dot_v1_dot_prolog__pb2.AskRequest.SerializeToString,
             thence_dot_v1_dot_prolog__pb2.AskResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Lookup(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/thence.v1.PrologService/Lookup',
+            thence_dot_v1_dot_prolog__pb2.LookupRequest.SerializeToString,
+            thence_dot_v1_dot_prolog__pb2.LookupResponse.FromString,
             options,
             channel_credentials,
             insecure,

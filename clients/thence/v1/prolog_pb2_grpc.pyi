@@ -37,10 +37,12 @@ class PrologServiceStub:
     """Streams a goal's answers, in swipl's order. Each leaves within a few milliseconds of being found, and
     the goal waits while the caller does not read. An error follows the answers found before it.
     """
+    Lookup: _grpc.UnaryUnaryMultiCallable[_prolog_pb2.LookupRequest, _prolog_pb2.LookupResponse]
+    """Ask, for a goal that is likely to end within a few milliseconds: a unary call costs half as much."""
     AskBatch: _grpc.UnaryStreamMultiCallable[_prolog_pb2.AskBatchRequest, _prolog_pb2.AskBatchResponse]
     """Asks many goals, or one with many bindings, at one revision. An item's error leaves the others alone."""
     Execute: _grpc.UnaryUnaryMultiCallable[_prolog_pb2.ExecuteRequest, _prolog_pb2.ExecuteResponse]
-    """Runs a goal once, and commits what it asserts and retracts as the next revision."""
+    """Runs a goal, and commits what it asserts and retracts as the next revision."""
     Why: _grpc.UnaryUnaryMultiCallable[_prolog_pb2.WhyRequest, _prolog_pb2.WhyResponse]
     """Gives the proof of a goal's first answer."""
     WhyNot: _grpc.UnaryUnaryMultiCallable[_prolog_pb2.WhyNotRequest, _prolog_pb2.WhyNotResponse]
@@ -57,10 +59,12 @@ class PrologServiceAsyncStub(PrologServiceStub):
     """Streams a goal's answers, in swipl's order. Each leaves within a few milliseconds of being found, and
     the goal waits while the caller does not read. An error follows the answers found before it.
     """
+    Lookup: _aio.UnaryUnaryMultiCallable[_prolog_pb2.LookupRequest, _prolog_pb2.LookupResponse]  # type: ignore[assignment]
+    """Ask, for a goal that is likely to end within a few milliseconds: a unary call costs half as much."""
     AskBatch: _aio.UnaryStreamMultiCallable[_prolog_pb2.AskBatchRequest, _prolog_pb2.AskBatchResponse]  # type: ignore[assignment]
     """Asks many goals, or one with many bindings, at one revision. An item's error leaves the others alone."""
     Execute: _aio.UnaryUnaryMultiCallable[_prolog_pb2.ExecuteRequest, _prolog_pb2.ExecuteResponse]  # type: ignore[assignment]
-    """Runs a goal once, and commits what it asserts and retracts as the next revision."""
+    """Runs a goal, and commits what it asserts and retracts as the next revision."""
     Why: _aio.UnaryUnaryMultiCallable[_prolog_pb2.WhyRequest, _prolog_pb2.WhyResponse]  # type: ignore[assignment]
     """Gives the proof of a goal's first answer."""
     WhyNot: _aio.UnaryUnaryMultiCallable[_prolog_pb2.WhyNotRequest, _prolog_pb2.WhyNotResponse]  # type: ignore[assignment]
@@ -82,6 +86,14 @@ class PrologServiceServicer(metaclass=_abc_1.ABCMeta):
         """
 
     @_abc_1.abstractmethod
+    def Lookup(
+        self,
+        request: _prolog_pb2.LookupRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_prolog_pb2.LookupResponse, _abc.Awaitable[_prolog_pb2.LookupResponse]]:
+        """Ask, for a goal that is likely to end within a few milliseconds: a unary call costs half as much."""
+
+    @_abc_1.abstractmethod
     def AskBatch(
         self,
         request: _prolog_pb2.AskBatchRequest,
@@ -95,7 +107,7 @@ class PrologServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _prolog_pb2.ExecuteRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_prolog_pb2.ExecuteResponse, _abc.Awaitable[_prolog_pb2.ExecuteResponse]]:
-        """Runs a goal once, and commits what it asserts and retracts as the next revision."""
+        """Runs a goal, and commits what it asserts and retracts as the next revision."""
 
     @_abc_1.abstractmethod
     def Why(

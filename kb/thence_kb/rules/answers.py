@@ -31,6 +31,14 @@ class Question:
         return [String(self.goal), list(self.bind), list(map(list, self.bind.values())), self.count]
 
 
+class TopLevel(NamedTuple):
+    """An answer as swipl writes it, whether no choice point is left, and whether clauses have changed yet."""
+
+    text: str
+    is_last: bool
+    has_changed: bool
+
+
 class Output(NamedTuple):
     """Text that was printed after so many of a page's answers and item ends."""
 
@@ -52,7 +60,7 @@ class Page:
     columns: list[list[Term]]
     ends: list[int]
     constraints: dict[int, list[Term]] = field(default_factory=dict)
-    texts: list[str] = field(default_factory=list)
+    texts: list[TopLevel] = field(default_factory=list)
     output: list[Output] = field(default_factory=list)
     errors: dict[int, Error] = field(default_factory=dict)
     changed: list[int] = field(default_factory=list)
@@ -99,7 +107,7 @@ def read_page(prolog: Engine, term: list[Any]) -> Page:
         if kind == "output":
             printed.setdefault((answer, item), []).append(value.text)
         elif kind == "text":
-            page.texts.append(value.text)
+            page.texts.append(TopLevel(value[0].text, value[1] == "true", value[2] == "true"))
         elif kind == "constraints":
             page.constraints[answer] = value
         elif kind == "changed":

@@ -10,6 +10,7 @@ from thence.sources import Kind, Source
 from thence.terms import String, Term
 from thence_kb.edits import Change, Edit, PutSource, RemoveSource, Retract, Run, Tell, Written, is_record
 from thence_kb.rules import records
+from thence_kb.rules.answers import Page, read_page
 from thence_kb.rules.engine import Engine, pairs
 from thence_kb.rules.records import TOLD, Ends
 from thence_kb.rules.replay import load_source
@@ -38,7 +39,7 @@ class Draft:
         self._removed: dict[str, None] = {}
         self._current = ChainMap(self._put, stored)
         self._told = self._retracted = 0
-        self._answer: dict[str, Term] | None = None
+        self._answers: Page | None = None
         self._output = ""
         self._texts = [self._text_of(edit) for edit in edits]
         for text in self._texts:
@@ -55,7 +56,7 @@ class Draft:
                     self._fail(fault)
         self._warn_of_calls(self._prolog.call("writes", "finish"))
         return Written(
-            self._change(), tuple(self.diagnostics), self._told, self._retracted, self._answer, self._output
+            self._change(), tuple(self.diagnostics), self._told, self._retracted, self._answers, self._output
         )
 
     def _text_of(self, edit: Edit) -> str | None:
@@ -85,9 +86,10 @@ class Draft:
                 if undefined := self._call("retract_matches", String(text), pairs(bind)):
                     message = f"nothing was retracted: {self._prolog.suggestion(undefined).message}"
                     self.diagnostics.append(Diagnostic(message, None, "undefined"))
-            case Run(_, bind):
-                answer = self._call("run", ends, String(text), pairs(bind))
-                self._answer = None if answer == "false" else dict(answer)
+            case Run(_, bind, limit):
+                self._answers = read_page(
+                    self._prolog, self._call("run", ends, String(text), pairs(bind), limit)
+                )
 
     def _put_source(self, source: Source, text: str) -> None:
         self._forget_records_of(source.name)

@@ -96,32 +96,34 @@ class Program:
     def ask(
         self,
         questions: Sequence[Question],
-        deliver: Callable[[list[Page]], object],
+        deliver: Callable[[list[Page]], object] | None = None,
         *,
         assuming: str = "",
         assumable: Assumable = None,
         limit: int = 0,
         with_text: bool = False,
+        hold_back: bool = False,
     ) -> list[Page]:
         """Answer each item of each question, and return the last pages.
 
-        Earlier pages go to `deliver` every few milliseconds, and the goal waits while it does. An item's
-        error is in its page. `limit` holds for each item, and `with_text` adds swipl's top-level text.
+        Earlier pages go to `deliver`, if given, every few milliseconds, and the goal waits while they do.
+        With `hold_back` it is called as often, with no pages, and can raise to stop the goal.
+        An item's error is in its page. `limit` holds for each item.
         """
         prolog = self.prolog
         for question in questions:
             prolog.preload(question.goal)
+        scope, asked = prolog.assumptions(assuming, assumable), [question.as_term() for question in questions]
 
         def send(pages: list[Any]) -> Term:
-            deliver([read_page(prolog, page) for page in pages])
+            if deliver:
+                deliver([read_page(prolog, page) for page in pages])
             return "true"
 
-        scope, asked = prolog.assumptions(assuming, assumable), [question.as_term() for question in questions]
+        on_tick = "true" if deliver is None else "check_in" if hold_back else "send_pages"
         with prolog.offering("pages", send):
-            return [
-                read_page(prolog, page)
-                for page in prolog.call("query", "ask", scope, asked, limit, with_text)
-            ]
+            pages = prolog.call("query", "ask", scope, asked, limit, with_text, on_tick)
+        return [read_page(prolog, page) for page in pages]
 
     def answers(
         self,
@@ -133,12 +135,10 @@ class Program:
         limit: int = 0,
     ) -> list[dict[str, Term]]:
         """All of a goal's answers at once."""
-        pages: list[Page] = []
-        question = Question.once(goal, bind)
-        pages.extend(self.ask([question], pages.extend, assuming=assuming, assumable=assumable, limit=limit))
-        if pages[-1].errors:
-            raise pages[-1].errors[0]
-        return [row for page in pages for row in page.rows()]
+        [page] = self.ask([Question.once(goal, bind)], assuming=assuming, assumable=assumable, limit=limit)
+        if page.errors:
+            raise page.errors[0]
+        return list(page.rows())
 
     def within(self, body: Callable[[], T], *, assuming: str = "", assumable: Assumable = None) -> T:
         """`body()`, during which every query, `clauses` and `predicates` see the assumptions."""
@@ -151,6 +151,10 @@ class Program:
     def built_ins(self) -> list[tuple[str, int]]:
         """The name and arity of each predicate that the sandbox provides."""
         return [(name, arity) for name, arity in self.prolog.call("inspection", "built_ins")]
+
+    def is_provided(self, name: str, arity: int) -> bool:
+        """Whether this is a built-in, library or Python predicate, and not the user's own or undefined."""
+        return bool(self.prolog.call("inspection", "is_provided", name, arity) == "true")
 
     def predicate_stamp(self, name: str, arity: int) -> int:
         """A number that changes whenever the predicate's clauses do, or 0 if there is no such predicate."""

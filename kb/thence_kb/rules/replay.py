@@ -64,7 +64,8 @@ def _replay_sources(
         load_source(prolog, stored[name], stored.get(records.image_name(name)))
         retracted += [(name, records.numbers(stored[part])) for part in records.retracted_names(name, stored)]
     for name, numbers in retracted:
-        prolog.call("records", "erase_numbers", name, list(numbers))
+        if numbers:
+            prolog.call("records", "erase_numbers", name, list(numbers))
 
 
 def _replay_told(

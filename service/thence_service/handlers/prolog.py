@@ -1,5 +1,6 @@
 """Prolog goals: answers, batches, committed runs and explanations."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -17,34 +18,66 @@ from thence_service.worker.context import Context
 
 # Most languages' clients refuse a message of more than 4 MB.
 _RESPONSE_BYTES = 1 << 20
+_LATE_SECONDS = 0.05
 
 Response = TypeVar("Response", bound=Message)
 
 
+class _Unfinished(Exception):
+    """Ends a lookup that is not quick."""
+
+
 def ask(context: Context, request: pb.AskRequest) -> pb.AskResponse:
-    pages = _last_pages(
-        context, request, [Question.once(request.goal, read_bindings(request.bind))], _ask_responses
-    )
-    if pages[-1].errors:
-        for response in _ask_responses([page for page in pages if page.count or page.output]):
+    def send(pages: list[Page]) -> None:
+        for response in _sized(pages, _ask_response):
             context.send(response)
+
+    pages = _last_pages(context, request, [Question.once(request.goal, read_bindings(request.bind))], send)
+    if pages[-1].errors:
+        send([page for page in pages if page.count or page.output])
         raise pages[-1].errors[0]
-    return _send_but_last(context, _ask_responses(pages))
+    return _send_but_last(context, _sized(pages, _ask_response))
+
+
+def lookup(context: Context, request: pb.LookupRequest) -> pb.LookupResponse:
+    started = time.monotonic()
+    reprieves = [True]
+
+    def give_up(_: list[Page]) -> None:
+        # A first tick that comes late follows one long step, such as a proof, which is a pity to repeat.
+        if not (reprieves and reprieves.pop() and time.monotonic() - started > _LATE_SECONDS):
+            raise _Unfinished
+
+    try:
+        [page] = _last_pages(
+            context, request, [Question.once(request.goal, read_bindings(request.bind))], give_up
+        )
+    except _Unfinished:
+        return pb.LookupResponse(unfinished=True)
+    if page.errors and not (page.count or page.output):
+        raise page.errors[0]
+    response = pb.LookupResponse(discarded_changes=bool(page.changed))
+    _fill_answers(response.page, page)
+    is_whole = not page.errors and response.ByteSize() <= _RESPONSE_BYTES
+    return response if is_whole else pb.LookupResponse(unfinished=True)
 
 
 def ask_batch(context: Context, request: pb.AskBatchRequest) -> pb.AskBatchResponse:
-    pages = _last_pages(context, request, list(map(_question, request.questions)), _batch_responses)
+    def send(pages: list[Page]) -> None:
+        for response in _batch_responses(pages):
+            context.send(response)
+
+    pages = _last_pages(context, request, list(map(_question, request.questions)), send)
     return _send_but_last(context, _batch_responses(pages))
 
 
 def execute(context: Context, request: pb.ExecuteRequest) -> pb.ExecuteResponse:
-    written = context.write([Run(request.goal, read_bindings(request.bind))])
-    return pb.ExecuteResponse(
-        outcome=outcome_message(written),
-        succeeded=written.answer is not None,
-        answer=binding_messages(written.answer),
-        output=written.output,
-    )
+    limit = request.limit if request.HasField("limit") else 1
+    written = context.write([Run(request.goal, read_bindings(request.bind), limit)])
+    response = pb.ExecuteResponse(outcome=outcome_message(written))
+    assert written.answers is not None
+    _fill_answers(response.page, written.answers)
+    return response
 
 
 def why(context: Context, request: pb.WhyRequest) -> pb.WhyResponse:
@@ -78,16 +111,10 @@ def _question(message: pb.BatchQuestion) -> Question:
 
 def _last_pages(
     context: Context,
-    request: pb.AskRequest | pb.AskBatchRequest,
+    request: pb.AskRequest | pb.LookupRequest | pb.AskBatchRequest,
     questions: list[Question],
-    responses: Callable[[list[Page]], Iterable[Message]],
+    send: Callable[[list[Page]], None],
 ) -> list[Page]:
-    """Answer the questions, sending the pages that are ready before the end."""
-
-    def send(pages: list[Page]) -> None:
-        for response in responses(pages):
-            context.send(response)
-
     return context.kb.program.ask(
         questions,
         send,
@@ -95,6 +122,7 @@ def _last_pages(
         assumable=context.assumable,
         limit=request.limit,
         with_text=request.with_text,
+        hold_back=isinstance(request, pb.LookupRequest),
     )
 
 
@@ -112,10 +140,6 @@ def _sized(pages: Iterable[Page], build: Callable[[Page], Response]) -> Iterator
             yield from _sized(page.halves(), build)
         else:
             yield message
-
-
-def _ask_responses(pages: list[Page]) -> Iterator[pb.AskResponse]:
-    return _sized(pages, _ask_response)
 
 
 def _ask_response(page: Page) -> pb.AskResponse:
@@ -151,8 +175,8 @@ def _fill_answers(message: pb.AnswerPage, page: Page) -> None:
             fill_term(message.constraints[answer].goals.add(), goal)
     for answers, items, text in page.output:
         message.output.add(text=text, after_answers=answers, after_items=items)
-    if page.texts:
-        message.texts.extend(page.texts)
+    for text, is_last, has_changed in page.texts:
+        message.texts.add(text=text, is_last=is_last, has_changed=has_changed)
 
 
 def _explanation_fields(

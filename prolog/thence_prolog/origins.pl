@@ -1,0 +1,227 @@
+:- module(thence_origins,
+          [ origin/4,                   % ?Ref, ?Unit, ?Number, ?Line
+            add_fact/3,                 % +Fact, +Unit, +Line
+            read_past_streak/5,         % +Stream, +Module, -Term, -Names, -Position
+            end_streak/0,
+            unpack/2,                   % +Name, +Arity
+            unpack_unit/1,              % +Unit
+            erase_numbered/2,           % +Unit, ?Number
+            erase_unit/1,               % +Unit
+            expect_positions/1,         % +Head
+            clause_position/3           % +Ref, -File, -Line
+          ]).
+:- set_module(base(system)).
+:- use_module(library(lists), [member/2]).
+:- use_module(declarations, [declared/4]).
+:- use_module(units, [next_number/2, skip_numbers/1]).
+
+/** <module> Where each clause came from
+
+Noting a clause's origin takes as long as adding it, and more memory. So a long streak of facts of one
+predicate, one to a line, is noted as a count after an anchor: the last that has an origin of its own.
+Streaks are unpacked when their clauses are first needed one by one, as when one is retracted for good.
+*/
+
+%!  origin(?Ref, ?Unit, ?Number, ?Line) is nondet.
+%
+%   The clauses of one annotated disjunction share a Number. A scratch clause has no origin.
+
+:- dynamic origin/4.
+
+%!  streak(?Anchor, ?Name, ?Arity, ?Count) is nondet.
+%
+%   The streaks of a predicate are in the order of its clauses.
+
+:- dynamic streak/4.
+
+% The streak being read is open(LineMinusNumber, FirstNumber, Anchor, LastNumber).
+:- nb_setval('$thence_streak', open(none, 0, none, 0)).
+
+%!  add_fact(+Fact, +Unit, +Line) is det.
+%
+%   Add a fact to a source whose last clause was of the same predicate. Call end_streak/0 before any
+%   other change.
+
+add_fact(Fact, Unit, Line) :-
+    next_number(back, Number),
+    nb_getval('$thence_streak', Open),
+    Open = open(Offset, First, Anchor, _),
+    Gap is Line - Number,
+    (   Gap == Offset,
+        Anchor \== none
+    ->  assertz(kb:Fact),
+        nb_setarg(4, Open, Number)
+    ;   assertz(kb:Fact, Ref),
+        assertz(origin(Ref, Unit, Number, Line)),
+        (   Gap \== Offset
+        ->  end_streak,
+            nb_setarg(1, Open, Gap),
+            nb_setarg(2, Open, Number)
+        ;   Number - First >= 200
+        ->  nb_setarg(3, Open, Ref),
+            nb_setarg(4, Open, Number)
+        ;   true
+        )
+    ).
+
+%!  read_past_streak(+Stream, +Module, -Term, -Names, -Position) is det.
+%
+%   Read a term with Module's syntax, after adding any facts that only make a long streak longer.
+
+read_past_streak(Stream, Module, Term, Names, Position) :-
+    nb_getval('$thence_streak', Open),
+    Open = open(Offset, _, Anchor, Last),
+    (   Anchor == none
+    ->  read_term(Stream, Term, [module(Module), variable_names(Names), term_position(Position)])
+    ;   clause_property(Anchor, predicate(kb:Name/Arity)),
+        First is Last + Offset + 1,
+        streak_facts(Stream, Module, Name, Arity, First, next(Term, Names, Position, End)),
+        Count is End - First,
+        skip_numbers(Count),
+        Now is Last + Count,
+        nb_setarg(4, Open, Now)
+    ).
+
+streak_facts(Stream, Module, Name, Arity, Line, Next) :-
+    read_term(Stream, Term, [module(Module), variable_names(Names), term_position(Position)]),
+    (   Names == [],
+        Position = '$stream_position'(_, Line, _, _),
+        compound(Term),
+        compound_name_arity(Term, Name, Arity)
+    ->  assertz(kb:Term),
+        Following is Line + 1,
+        streak_facts(Stream, Module, Name, Arity, Following, Next)
+    ;   Next = next(Term, Names, Position, Line)
+    ).
+
+end_streak :-
+    nb_getval('$thence_streak', Open),
+    Open = open(_, _, Anchor, Last),
+    nb_setarg(1, Open, none),
+    nb_setarg(3, Open, none),
+    (   Anchor \== none,
+        origin(Anchor, _, Number, _),
+        Last > Number
+    ->  clause_property(Anchor, predicate(kb:Name/Arity)),
+        Count is Last - Number,
+        assertz(streak(Anchor, Name, Arity, Count))
+    ;   true
+    ).
+
+%!  unpack(+Name, +Arity) is det.
+%!  unpack_unit(+Unit) is det.
+%
+%   Give each clause its own origin.
+
+unpack(Name, Arity) :-
+    (   streak(_, Name, Arity, _)
+    ->  functor(Head, Name, Arity),
+        findall(Ref, clause(kb:Head, _, Ref), Refs),
+        unpack_refs(Refs)
+    ;   true
+    ).
+
+unpack_refs([]).
+unpack_refs([Ref|Refs]) :-
+    (   retract(streak(Ref, _, _, Count))
+    ->  once(origin(Ref, Unit, Number, Line)),
+        follow(Count, Refs, Unit, Number, Line, Rest)
+    ;   Rest = Refs
+    ),
+    unpack_refs(Rest).
+
+follow(Count, Refs, Unit, Number0, Line0, Rest) :-
+    (   Count > 0,
+        Refs = [Ref|More]
+    ->  Number is Number0 + 1,
+        Line is Line0 + 1,
+        assertz(origin(Ref, Unit, Number, Line)),
+        Left is Count - 1,
+        follow(Left, More, Unit, Number, Line, Rest)
+    ;   Rest = Refs
+    ).
+
+unpack_unit(Unit) :-
+    forall(packed_predicate(Unit, Name, Arity), unpack(Name, Arity)).
+
+packed_predicate(Unit, Name, Arity) :-
+    findall(Name/Arity, ( streak(Anchor, Name, Arity, _), origin(Anchor, Unit, _, _) ), Found),
+    sort(Found, Indicators),
+    member(Name/Arity, Indicators).
+
+%!  erase_numbered(+Unit, ?Number) is det.
+%
+%   Remove clauses whose predicates are unpacked.
+
+erase_numbered(Unit, Number) :-
+    forall(retract(origin(Ref, Unit, Number, _)), erase(Ref)).
+
+%!  erase_unit(+Unit) is det.
+
+erase_unit(Unit) :-
+    forall(packed_predicate(Unit, Name, Arity), empty_or_unpack(Unit, Name, Arity)),
+    forall(retract(origin(Ref, Unit, _, _)), catch(erase(Ref), error(existence_error(_, _), _), true)).
+
+empty_or_unpack(Unit, Name, Arity) :-
+    (   declared(Name, dynamic(Name/Arity), Other, _),
+        Other \== Unit
+    ->  unpack(Name, Arity)
+    ;   functor(Head, Name, Arity),
+        retractall(streak(_, Name, Arity, _)),
+        retractall(kb:Head)
+    ).
+
+%!  expect_positions(+Head) is det.
+%
+%   Make clause_position/3 quick for many clauses of this predicate.
+
+expect_positions(Head) :-
+    (   nb_getval('$thence_changed', false)
+    ->  functor(Head, Name, Arity),
+        unpack(Name, Arity)
+    ;   true
+    ).
+
+%!  clause_position(+Ref, -File, -Line) is det.
+%
+%   File is `told` or `assumed`, and Line is 0, for a clause of no source. Both are unknown, '' and 0,
+%   for what may be in a streak that the query has disturbed.
+
+clause_position(Ref, File, Line) :-
+    (   origin(Ref, Unit, _, At)
+    ->  File = Unit,
+        ( Unit == told -> Line = 0 ; Line = At )
+    ;   clause_property(Ref, predicate(kb:Name/Arity)),
+        findall(Anchor, streak(Anchor, Name, Arity, _), [First|More])
+    ->  Anchors =.. [anchors, First|More],
+        packed_position(Ref, Anchors, File, Line)
+    ;   File = assumed, Line = 0
+    ).
+
+packed_position(Ref, Anchors, File, Line) :-
+    (   nb_getval('$thence_changed', true)
+    ->  File = '', Line = 0
+    ;   nth_clause(_, Index, Ref),
+        functor(Anchors, _, Last),
+        last_before(Anchors, 1, Last, Index, Anchor),
+        nth_clause(_, Start, Anchor),
+        streak(Anchor, _, _, Count),
+        Offset is Index - Start,
+        between(1, Count, Offset)
+    ->  once(origin(Anchor, File, _, At)),
+        Line is At + Offset
+    ;   File = assumed, Line = 0
+    ).
+
+% By bisection, because nth_clause/3 walks the predicate.
+last_before(Anchors, Low, High, Index, Anchor) :-
+    Middle is (Low + High + 1) // 2,
+    arg(Middle, Anchors, Candidate),
+    (   Low =:= High
+    ->  Anchor = Candidate
+    ;   nth_clause(_, Start, Candidate),
+        Start < Index
+    ->  last_before(Anchors, Middle, High, Index, Anchor)
+    ;   Before is Middle - 1,
+        last_before(Anchors, Low, Before, Index, Anchor)
+    ).
