@@ -2,11 +2,15 @@
           [ annotation_operator/3,      % ?Priority, ?Type, ?Name
             annotated_clauses/2,        % +Term, -Clauses
             annotated_term/2,           % +Clause, -Term
+            marked_body/3,              % +Marked, -Mark, -Body
+            inhibits/1,                 % +Mark
+            inhibiting_clause/1,        % +Clause
             outcome_probabilities/2,    % +Outcomes, -Probabilities
             probabilistic_error/3       % +Reason, +Format, +Arguments
           ]).
+:- set_module(base(system)).
 :- use_module(library(apply), [foldl/5, maplist/2, maplist/3]).
-:- use_module(library(lists), [member/2, sum_list/2]).
+:- use_module(library(lists), [member/2, nth0/3, sum_list/2]).
 :- use_module(library(pairs), [pairs_keys_values/3]).
 
 /** <module> ProbLog's annotations, stored as ordinary clauses
@@ -126,12 +130,8 @@ check_known_probabilities(Outcomes) :-
 
 annotated_term('$unknown_fails', (:- unknown(fail))).
 annotated_term((Atom :- Marked), Term) :-
-    nonvar(Marked),
-    (   Marked = ('$uncertain'(Mark), Body)
-    ->  Rule = (Head :- Body)
-    ;   Marked = '$uncertain'(Mark),
-        Rule = Head
-    ),
+    marked_body(Marked, Mark, Body),
+    ( Body == true -> Rule = Head ; Rule = (Head :- Body) ),
     (   Mark = choice(_, 0, Outcomes, _)
     ->  outcomes_head(Outcomes, Head),
         Term = Rule
@@ -147,6 +147,29 @@ outcomes_head([Annotation-Atom|Outcomes], Head) :-
     ;   Head = (::(Annotation, Atom) ; Rest),
         outcomes_head(Outcomes, Rest)
     ).
+
+%!  marked_body(+Marked, -Mark, -Body) is semidet.
+
+marked_body('$uncertain'(Found), Mark, Body) => Mark = Found, Body = true.
+marked_body(('$uncertain'(Found), Rest), Mark, Body) => Mark = Found, Body = Rest.
+marked_body(_, _, _) => fail.
+
+%!  inhibits(+Mark) is semidet.
+%
+%   The clause speaks against its head.
+
+inhibits(inhibition).
+inhibits(choice(_, Index, Outcomes, _)) :-
+    nth0(Index, Outcomes, _-Head),
+    Head = (\+ _).
+
+%!  inhibiting_clause(+Clause) is semidet.
+%
+%   Such a clause is stored first, so that plain Prolog meets it before any that would say "true".
+
+inhibiting_clause((_ :- Marked)) :-
+    marked_body(Marked, Mark, _),
+    inhibits(Mark).
 
 %!  outcome_probabilities(+Outcomes, -Probabilities) is det.
 %

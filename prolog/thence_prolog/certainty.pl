@@ -8,6 +8,7 @@
 :- set_module(base(system)).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [member/2]).
+:- use_module(thence(annotations), [inhibits/1]).
 :- use_module(thence(clauses), [program_clause/3]).
 :- use_module(thence(declarations), [own/2]).
 :- use_module(thence(uncertain_library)).
@@ -118,9 +119,6 @@ leaf(Goal, Leaf) :- collection(Goal, Inner, _, _), !, leaf(Inner, Leaf).
 leaf(possible(Goal), Leaf) :- !, leaf(Goal, Leaf).
 leaf(Goal, procedural) :- functor(Goal, Name, _, _), side_effect(Name), !.
 leaf(Goal, call(Goal)).
-
-inhibits(inhibition).
-inhibits(choice(_, _, Outcomes, _)) :- memberchk(_-(\+ _), Outcomes).
 
 own(Head) :-
     functor(Head, Name, Arity, _),

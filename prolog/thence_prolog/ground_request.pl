@@ -3,6 +3,7 @@
 :- use_module(library(apply), [maplist/2, maplist/3, maplist/4]).
 :- use_module(library(lists), [append/2, member/2, nth0/3]).
 :- use_module(library(solution_sequences), [distinct/2]).
+:- use_module(thence(annotations), [marked_body/3]).
 :- use_module(thence(certainty), [analyse_version/1]).
 :- use_module(thence(clauses), [program_clause/3]).
 :- use_module(thence(declarations), [own/2]).
@@ -188,7 +189,7 @@ matching_outcomes(Choices, Written, [Predicate, Matches]) :-
 
 is_annotated(Pattern) :-
     program_clause(Pattern, Body, _),
-    ( Body = '$uncertain'(_) ; Body = ('$uncertain'(_), _) ).
+    marked_body(Body, _, _).
 
 named_atom([Text, Node]) :-
     (   stored_name(call(Atom), Node)

@@ -5,8 +5,9 @@
 :- set_module(base(system)).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(error), [is_of_type/2, type_error/2]).
-:- use_module(library(lists), [append/3, member/2, nth0/3]).
+:- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
+:- use_module(thence(annotations), [inhibits/1, marked_body/3]).
 :- use_module(thence(bridge), [python/3]).
 :- use_module(thence(certainty)).
 :- use_module(thence(errors), [fault/3]).
@@ -80,8 +81,8 @@ kind_derivation(_, Goal, Mode) -->
 clause_derivation(Goal, Effect, Mode, Traits) -->
     { prolog_current_choice(Choice),
       defining_clause(Goal, Marked, Ref),
-      marked_body(Marked, Mark, Body),
-      mark_effect(Mark, Effect)
+      ( marked_body(Marked, Mark, Body) -> true ; Mark-Body = none-Marked ),
+      ( inhibits(Mark) -> Effect == inhibits ; Effect == derives )
     },
     (   { memberchk(cut, Traits) }
     ->  cutting(Body, Choice, Mode)
@@ -91,24 +92,6 @@ clause_derivation(Goal, Effect, Mode, Traits) -->
     ->  { outcome_literal(Mark, Ref, Literal) },
         [Literal]
     ;   []
-    ).
-
-marked_body(Marked, Mark, Body) :-
-    (   subsumes_term('$uncertain'(_), Marked)
-    ->  Marked = '$uncertain'(Mark),
-        Body = true
-    ;   subsumes_term(('$uncertain'(_), _), Marked)
-    ->  Marked = ('$uncertain'(Mark), Body)
-    ;   Mark = none,
-        Body = Marked
-    ).
-
-mark_effect(none, derives).
-mark_effect(inhibition, inhibits).
-mark_effect(choice(_, Index, Outcomes, _), Effect) :-
-    (   nth0(Index, Outcomes, _-(\+ _))
-    ->  Effect = inhibits
-    ;   Effect = derives
     ).
 
 %   goal(+Goal, +Mode)// describes the literals that one solution of Goal assumes.
@@ -151,6 +134,13 @@ kind_goal(construct, Goal, Mode) -->
     ;   call_of(Mode, Goal)
     ).
 
+call_of(Mode, Goal) -->
+    { term_attvars(Goal, [_|_]) },
+    !,
+    % A table cannot hold constraints, so they are applied to its answers.
+    { copy_term_nat(Goal, Free) },
+    call_of(Mode, Free),
+    { Goal = Free }.
 call_of(tabled, Goal) -->
     { answer(Goal, Node) },
     ( { is_certain(Node) } -> [] ; [Node] ).

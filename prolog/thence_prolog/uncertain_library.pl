@@ -66,7 +66,8 @@ collection(aggregate_all(What, Inner, Result), Inner, Fold, Finish) :-
     ;   subsumes_term(sum(_), What)
     ->  What = sum(Amount),
         Fold-Finish = sum(Amount, Result)-true
-    ;   Fold-Finish = list(What, Items)-aggregate_all(What, member(What, Items), Result)
+    ;   Fold = list(What, Items),
+        Finish = (aggregate_all(What, member(What, Items), Found), Result = Found)
     ).
 
 free_variables(Bound, Goal, Free) :-

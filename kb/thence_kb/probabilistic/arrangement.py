@@ -22,15 +22,11 @@ def arrange_choices(formula: Formula) -> list[int]:
     """Every choice once, from the top of the diagram down."""
     rules = _rules(formula)
     uses = Counter(vertex for rule in rules for vertex in rule)
-    graph: _Graph = {}
+    mentions: _Graph = {}
     for head, *body in rules:
-        graph.setdefault(head, set())
-        for vertex in body:
-            # A choice that one rule has to itself goes wherever that rule does.
-            if vertex != head and (vertex >= 0 or uses[vertex] > 1):
-                graph[head].add(vertex)
-                graph.setdefault(vertex, set()).add(head)
-    place = {vertex: index for index, vertex in enumerate(_best_layout(graph, rules))}
+        # A choice that one rule has to itself goes wherever that rule does.
+        mentions.setdefault(head, set()).update(v for v in body if v != head and (v >= 0 or uses[v] > 1))
+    place = {vertex: index for index, vertex in enumerate(_best_layout(mentions))}
     places = {~vertex: (index, 0) for vertex, index in place.items() if vertex < 0}
     for rule in rules:
         span = [place[vertex] for vertex in rule if vertex in place]
@@ -49,17 +45,21 @@ def _rules(formula: Formula) -> list[list[int]]:
     ]
 
 
-def _best_layout(graph: _Graph, rules: list[list[int]]) -> list[int]:
+def _best_layout(mentions: _Graph) -> list[int]:
+    graph = {head: set(body) for head, body in mentions.items()}
+    for head, body in mentions.items():
+        for vertex in body:
+            graph.setdefault(vertex, set()).add(head)
     last_first = sorted(graph, reverse=True)
-    best = _depth_first(graph, rules)
-    least = _cost(graph, best)
+    best = _depth_first(mentions, last_first)
+    least = _cost(mentions, best)
     starts = [last_first[0], *sorted(graph, key=lambda vertex: len(graph[vertex]))]
     for tried, start in enumerate(starts[: 1 + _VISITS_FOR_SEARCH // len(graph)]):
         if least < 100 * tried * len(graph):
             break
         budget.check()
         layout = list(_closing_first(graph, [start, *last_first]))
-        if (cost := _cost(graph, layout)) < least:
+        if (cost := _cost(mentions, layout)) < least:
             best, least = layout, cost
     # A node is cheapest to build when its own choices lie above those of the nodes that it mentions.
     nodes = [vertex for vertex in best if vertex > 0]
@@ -67,26 +67,34 @@ def _best_layout(graph: _Graph, rules: list[list[int]]) -> list[int]:
     return best if sum(nodes[:half]) >= sum(nodes[len(nodes) - half :]) else best[::-1]
 
 
-def _cost(graph: _Graph, layout: list[int]) -> float:
+def _cost(mentions: _Graph, layout: list[int]) -> float:
+    """Where values cross a point both ways, the diagram must remember how those going up depend on the others."""
     place = {vertex: index for index, vertex in enumerate(layout)}
-    changes = [0] * len(layout)
-    for vertex, index in place.items():
-        changes[index] += 1
-        changes[max(index, max(map(place.__getitem__, graph[vertex]), default=0))] -= 1
-    return sum(3.0 ** min(width, 500) for width in accumulate(changes))
+    last_mentioned, last_user = list(range(len(layout))), list(range(len(layout)))
+    for head, body in mentions.items():
+        for other in map(place.__getitem__, body):
+            last_mentioned[place[head]] = max(last_mentioned[place[head]], other)
+            last_user[other] = max(last_user[other], place[head])
+    widths = zip(_open_spans(last_mentioned), _open_spans(last_user), strict=True)
+    return sum(2.0 ** min(up + down + up * down / 4, 500) for up, down in widths)
 
 
-def _depth_first(graph: _Graph, rules: list[list[int]]) -> list[int]:
+def _open_spans(ends: list[int]) -> Iterator[int]:
+    """At each index, how many of the spans from i to ends[i] have begun and not ended."""
+    changes = [1] * len(ends)
+    for end in ends:
+        changes[end] -= 1
+    return accumulate(changes)
+
+
+def _depth_first(mentions: _Graph, starts: list[int]) -> list[int]:
     """Each node followed by what it mentions, which suits trees."""
-    mentioned: dict[int, list[int]] = {}
-    for head, *body in rules:
-        mentioned.setdefault(head, []).extend(vertex for vertex in body if vertex in graph)
     layout: dict[int, None] = {}
-    pending = sorted(graph)
+    pending = starts[::-1]
     while pending:
         if (vertex := pending.pop()) not in layout:
             layout[vertex] = None
-            pending += mentioned.get(vertex, ())
+            pending += sorted(mentions.get(vertex, ()))
     return list(layout)
 
 

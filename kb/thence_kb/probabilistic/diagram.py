@@ -11,12 +11,20 @@ from thence_kb import budget
 from thence_kb.probabilistic import diagram_kernels as kernels
 from thence_kb.probabilistic.arrangement import arrange_choices
 from thence_kb.probabilistic.diagram_kernels import FUEL, HIGH, LEVEL, LOW, PAUSED, USED, Ints
-from thence_kb.probabilistic.evaluation import GaveUp, evaluate
+from thence_kb.probabilistic.evaluation import (
+    Algebra,
+    Equation,
+    GaveUp,
+    TooDense,
+    by_elimination,
+    by_iteration,
+    evaluate,
+)
 from thence_kb.probabilistic.formula import FALSE, TRUE, Builder, Floats, Formula
 
-_STEPS_BETWEEN_CHECKS = 200_000
+_STEPS_BETWEEN_CHECKS = 50_000
 _ROWS_BETWEEN_CHECKS = 1_000_000
-_MOST_NODES = 1 << 25
+_ROOMY, _MOST_NODES = 1 << 20, 1 << 25
 _BYTES_PER_NODE = 64  # with the tables, and the copy made while growing
 _SHARE_OF_TIME = 0.8  # so that the refusal arrives before the deadline does
 
@@ -35,6 +43,7 @@ class _Edges:
         self._stack = np.empty((self.levels + 1, 3), np.int32)
         self._counters = np.array([1, 0, _STEPS_BETWEEN_CHECKS], np.int64)
         self._nodes = np.array([[self.levels, 0, 0, 0]], np.int32)
+        self._memo = np.zeros((1 << 12, 3), np.int32)
         self._resize(1 << 12)
         self.allow(math.inf)
 
@@ -73,24 +82,30 @@ class _Edges:
         return kernels.extract(self._nodes, int(self._counters[USED]), rows), rows
 
     def _conjoin(self, left: int, right: int) -> int:
+        steps = 0
         while True:
-            edge = kernels.conjoin(
-                self._nodes, self._buckets, self._memo, self._stack, self._counters, left, right
-            )
-            if edge != PAUSED:
+            tables = self._nodes, self._buckets, self._memo, self._stack, self._counters
+            if (edge := kernels.conjoin(*tables, left, right)) != PAUSED:
                 return edge
-            self._steps_left -= _STEPS_BETWEEN_CHECKS - self._counters[FUEL]
-            self._counters[FUEL] = _STEPS_BETWEEN_CHECKS
+            spent, self._counters[FUEL] = _STEPS_BETWEEN_CHECKS - self._counters[FUEL], _STEPS_BETWEEN_CHECKS
+            steps, self._steps_left = steps + spent, self._steps_left - spent
             if self._steps_left < 0 or time.monotonic() > self._give_up_at:
                 raise GaveUp
             budget.check()
             self._make_room(self.levels + 2)
+            # A memo too small for one operation's subproblems makes it take exponential time.
+            self._grow_memo(2 * int(steps))
+
+    def _grow_memo(self, wanted: int) -> None:
+        size = min(1 << wanted.bit_length(), _most_nodes() // 2)
+        if size >= 2 * len(self._memo):
+            self._memo = np.tile(self._memo, (1 << (size // len(self._memo)).bit_length() - 1, 1))
 
     def _make_room(self, count: int) -> None:
         needed = int(self._counters[USED]) + count
         if needed >= len(self._nodes):
-            capacity = max(1 << needed.bit_length(), min(4 * len(self._nodes), 1 << 20))
-            if capacity > min(_MOST_NODES, budget.current().memory // _BYTES_PER_NODE):
+            capacity = max(1 << needed.bit_length(), min(4 * len(self._nodes), _ROOMY))
+            if capacity > _most_nodes():
                 raise GaveUp
             self._resize(capacity)
 
@@ -99,7 +114,7 @@ class _Edges:
         nodes = np.empty((capacity, 4), np.int32)
         nodes[:used] = self._nodes[:used]
         self._nodes, self._buckets = nodes, np.zeros(capacity, np.int32)
-        self._memo = np.zeros((capacity // 2, 3), np.int32)
+        self._grow_memo(capacity // 4)
         kernels.rehash(self._nodes, self._buckets, used)
 
 
@@ -111,7 +126,7 @@ class DecisionDiagram:
         self._formula, consistent = _with_independent_choices(formula)
         self._edges = _Edges(self._formula.sizes, arrange_choices(self._formula))
         self._edges.allow(most_steps)
-        self._values = evaluate(self._formula, self._edges)
+        self._values = evaluate(self._formula, self._edges, _solve_loop)
         self._consistent = self._edges.all_of([self._values[literal] for literal in consistent])
         self._targets = targets
         self._last: tuple[list[int], Ints, Ints] | None = None
@@ -164,6 +179,18 @@ class DecisionDiagram:
                 part, low, high, maximise, start, min(start + _ROWS_BETWEEN_CHECKS, len(part)), logs
             )
         return scale, low, high, logs
+
+
+def _most_nodes() -> int:
+    return min(_MOST_NODES, budget.current().memory // _BYTES_PER_NODE)
+
+
+def _solve_loop(equations: list[Equation], algebra: Algebra) -> list[int]:
+    # Iteration passes through diagrams far larger than the final ones, so it is the last resort.
+    try:
+        return by_elimination([dict(equation) for equation in equations], algebra, most_growth=100)
+    except TooDense:
+        return by_iteration(equations, algebra)
 
 
 def _with_independent_choices(formula: Formula) -> tuple[Formula, list[int]]:

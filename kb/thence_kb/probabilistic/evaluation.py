@@ -23,6 +23,10 @@ class GaveUp(Exception):
     """A method went past the effort allowed to it."""
 
 
+class TooDense(GaveUp):
+    """Eliminating a loop's members would multiply its rules too much."""
+
+
 # A loop's member is true if, for some entry, the other members in the key are true and the value is.
 Equation: TypeAlias = dict[frozenset[int], int]
 LoopSolver: TypeAlias = Callable[[list[Equation], Algebra], list[int]]
@@ -55,7 +59,7 @@ def by_iteration(equations: list[Equation], algebra: Algebra) -> list[int]:
 def by_elimination(equations: list[Equation], algebra: Algebra, most_growth: int = 8) -> list[int]:
     """Gauss's method: for a monotone f, the least x = f(x, y) is f(false, y), so substitute that for x.
 
-    It compares no values, so it can unroll a loop into factors. It gives up on densely linked loops.
+    It compares no values, so it can unroll a loop into factors.
     """
     users = _users(equations)
     effort = most_growth * (sum(map(len, equations)) + 10)
@@ -69,9 +73,12 @@ def by_elimination(equations: list[Equation], algebra: Algebra, most_growth: int
         price, member = heapq.heappop(queue)
         if member in eliminated or price != cost(member)[0]:
             continue
-        effort -= price
+        budget.check()
+        effort -= sum(member in inner for user in users[member] for inner in equations[user]) * len(
+            equations[member]
+        )
         if effort < 0:
-            raise GaveUp
+            raise TooDense
         eliminated[member] = None
         used = set().union(*equations[member])
         for user in users[member]:
