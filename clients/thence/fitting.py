@@ -132,7 +132,7 @@ class FittingMethods(KnowledgeBaseHandle[Mode]):
         bounds: Mapping[str, tuple[float, float]] | None = None,
         timeout: float | None = None,
     ) -> Call[float]:
-        """The natural log of the probability of the draws, in one order, at these values of the parameters."""
+        """The natural log of the probability of the draws, in one order, at these parameter values."""
         problem = _problem(model, counts, at, bounds or {})
         problem.em.max_iterations = 0
         request = pb.FitFormulasRequest(scope=self._scope(timeout), problem=problem)

@@ -1,10 +1,10 @@
-import csv
-import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from thence.cli._learning import missing_option, report_lines, stem_of, warn
+from thence.cli._table_output import table_writer
 from thence.cli._target import FILE, Target, timeout_option, with_target
 
 
@@ -14,6 +14,7 @@ from thence.cli._target import FILE, Target, timeout_option, with_target
 @click.option("--name", help="The classifier. By default, the first file's name.")
 @click.option("--target", "column", help="The variable to predict, for a network that is not naive Bayes.")
 @click.option("--probabilities", is_flag=True, help="Print each class's probability too.")
+@click.option("-o", "--output", type=FILE, help="The .csv, .tsv or .parquet file to write.")
 @click.option("--evaluate", is_flag=True, help="Compare with the table's own classes instead.")
 @missing_option
 @timeout_option
@@ -25,6 +26,7 @@ def command(
     name: str | None,
     column: str | None,
     probabilities: bool,
+    output: Path | None,
     evaluate: bool,
     missing: tuple[str, ...],
     timeout: float | None,
@@ -48,11 +50,12 @@ def command(
             name, table, target=column, probabilities=probabilities, missing=missing, timeout=timeout
         )
     warn(labels.warnings)
-    if target.json:
-        target.report({"labels": labels, **vars(labels)})
-        return
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["predicted", *(f"P({each})" for each in labels.classes if probabilities)])
-    cells = {label: spreadsheet_text(label) for label in labels.classes}
-    for row, label in enumerate(labels):
-        writer.writerow([cells[label], *(labels.probabilities[row].values() if probabilities else ())])
+    columns: dict[str, Any] = {"predicted": list(labels)}
+    if probabilities:
+        import numpy as np
+
+        columns |= {
+            f"P({own})": np.array([row[own] for row in labels.probabilities]) for own in labels.classes
+        }
+    with table_writer(output, target.json) as write:
+        write(columns)

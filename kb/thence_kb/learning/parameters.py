@@ -36,7 +36,7 @@ def estimate(
     seed: int,
     given: Floats | None = None,
 ) -> Estimate:
-    """`given` are tables from which to start if a variable is hidden, so that its states keep their meaning."""
+    """With a hidden variable, the first run starts from `given`, so that its states keep their meaning."""
     with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
         data = _Rows(families, spool)
         for chunk in chunks:

@@ -48,7 +48,7 @@ def reporting(context: Context, response: type[Any]) -> AbstractContextManager[N
 
 
 def fields_set(message: Any) -> dict[str, Any]:
-    """For a message whose fields are named as an engine's options are, so that the defaults are the engine's."""
+    """For a message whose fields are named after an engine's options, which supply the defaults."""
     return {field.name: value for field, value in message.ListFields()}
 
 

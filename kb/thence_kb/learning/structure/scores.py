@@ -28,7 +28,6 @@ class Scorer:
     """BDeu if `sample_size` is positive, else BIC, on rows with no missing cell."""
 
     def __init__(self, columns: Sequence[Cells], sizes: Sequence[int], sample_size: float) -> None:
-        self.size = len(sizes)
         self._sizes = np.array(sizes)
         self._sample_size = float(sample_size)
         self._log_rows = math.log(len(columns[0]))
@@ -50,6 +49,12 @@ class Scorer:
         if (child, parents) not in self._known:
             self._known[child, parents] = self._around(child, parents)
         return self._known[child, parents]
+
+    def are_oversized(self, arcs: kernels.Bools) -> kernels.Bools:
+        """For each variable, whether its table would have more cells than there are rows to fill them."""
+        logs = np.log(self._sizes)
+        oversized: kernels.Bools = arcs @ logs + logs > min(self._log_rows, math.log(MAX_TABLE_CELLS))
+        return oversized
 
     def _around(self, child: int, parents: tuple[int, ...]) -> Neighbourhood:
         budget.check()

@@ -10,7 +10,7 @@ from thence_kb.learning.structure import kernels
 from thence_kb.learning.structure.kernels import Bools
 from thence_kb.learning.structure.scores import Scorer
 
-_PATIENCE = 10  # moves without a new best graph
+_PATIENCE = 8  # moves without a new best graph
 _LEAST_GAIN = 1e-6
 
 
@@ -26,15 +26,11 @@ class Constraints:
 def search(
     scorer: Scorer, constraints: Constraints, start: Bools, restarts: int, random: np.random.Generator
 ) -> tuple[Bools, float]:
-    """The best graph found and its score. Each restart cuts a random part of the best graph loose."""
+    """The best graph found and its score. Each restart climbs from the best graph, shaken."""
     best = _Graph(scorer, constraints, start).climb()
     for restart in range(restarts):
         progress.report("search", restart, restarts, best[1])
-        arcs = best[0].copy()
-        centre = random.integers(len(arcs))
-        loose = [centre, *np.flatnonzero(arcs[centre] | arcs[:, centre])]
-        arcs[loose] = arcs[:, loose] = False
-        found = _Graph(scorer, constraints, arcs | constraints.required).climb()
+        found = _Graph(scorer, constraints, _shaken(best[0], scorer, constraints, random)).climb()
         if found[1] > best[1] + _LEAST_GAIN:
             best = found
     return best
@@ -42,6 +38,24 @@ def search(
 
 def parents_of(arcs: Bools) -> list[list[int]]:
     return [np.flatnonzero(row).tolist() for row in arcs]
+
+
+def _shaken(arcs: Bools, scorer: Scorer, constraints: Constraints, random: np.random.Generator) -> Bools:
+    """Make a few variables the cause, or the effect, of all their neighbours. That makes no cycle.
+
+    Climbing is most often trapped by an early wrong guess at the direction of arcs.
+    """
+    arcs = arcs.copy()
+    links = (arcs | arcs.T).sum(axis=1) + 0.01
+    for centre in random.choice(len(arcs), random.integers(1, 5), p=links / links.sum()):
+        facing = np.asarray if random.random() < 0.5 else np.transpose
+        view, required, forbidden = facing(arcs), facing(constraints.required), facing(constraints.forbidden)
+        if not required[:, centre].any():
+            view[centre] |= view[:, centre] & ~forbidden[centre]
+            view[:, centre] = False
+    crowded = (arcs.sum(axis=1) > constraints.max_parents) | scorer.are_oversized(arcs)
+    arcs[crowded] = constraints.required[crowded]
+    return arcs
 
 
 class _Graph:

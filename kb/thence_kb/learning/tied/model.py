@@ -81,7 +81,7 @@ class TiedModel:
             return float(self._prior[used] @ np.log(self._terms.values(point)[self._varies.sum() :][used]))
 
     def maximise(self, counts: Floats, point: Floats, inside: Floats) -> Floats:
-        """The best parameters for counts of each term, sought from `point`, or `inside` if that is on an edge."""
+        """The best parameters for these counts, sought from `point` or, if that is on an edge, `inside`."""
         if not self.parameters:
             return point
         weights = np.concatenate([counts[self._varies], self._prior])

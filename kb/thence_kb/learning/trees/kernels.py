@@ -105,12 +105,12 @@ def _try_thresholds(tree: Growth, feature: int, node: Ints, counts: Ints, found:
     least = max(tree.min_leaf, int(tree.penalty * min(25, known / 10 / len(counts))))
     candidates = 0
     for missing_branch in range(1, -1 if known < size else 0, -1):
-        left, taken, change = np.zeros(len(counts), np.int32), 0, 0.0
-        for at in range(known - size if missing_branch == 0 else 0, known - 1):
-            own = tree.classes[rows[at]]
+        left, change = np.zeros(len(counts), np.int32), 0.0
+        first = known - size if missing_branch == 0 else 0  # from the end, to take the missing rows first
+        for at in range(first, known - 1):
+            own, taken = tree.classes[rows[at]], at - first + 1
             change += _moved(cost, left[own], counts[own], 1)
             left[own] += 1
-            taken += 1
             if at >= 0 and least <= taken <= size - least and values[rows[at]] < values[rows[at + 1]]:
                 candidates += 1
                 entropy = cost[size] - cost[taken] - cost[size - taken]

@@ -3,13 +3,12 @@
 The batch classifier is always rebuilt from the program's own clauses, so the two cannot drift apart.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from string import Template
 from typing import Any
 
 from thence.errors import Position, Reason, error
-from thence.terms import Compound, Term, Var
+from thence.terms import Compound, Term, Var, term_text
 from thence_kb import budget
 from thence_kb.learning.bins import number_text
 from thence_kb.learning.features import Feature
@@ -80,12 +79,12 @@ $number(Case, Column, Number) :-
 
 
 def write_rules(name: str, rules: RuleList) -> str:
-    names = {part: _atom(f"{name}_{part}") for part in _PARTS} | {"main": _atom(name)}
+    names = {part: term_text(f"{name}_{part}") for part in _PARTS} | {"main": term_text(name)}
     used = {condition.feature for rule in rules.rules for condition in rule.conditions}
-    facts = [f"{names['target']}({_atom(rules.target.name)}, {_list(rules.target.labels)}).\n"]
+    facts = [f"{names['target']}({term_text(rules.target.name)}, {_list(rules.target.labels)}).\n"]
     for feature in (rules.features[at] for at in sorted(used)):
         values = "number" if feature.is_numeric else _list(feature.labels)
-        facts.append(f"{names['column']}({_atom(feature.name)}, {values}).\n")
+        facts.append(f"{names['column']}({term_text(feature.name)}, {values}).\n")
     clauses = "".join(_clause(rule, rules, names["rule"], names["test"]) for rule in rules.rules)
     return "\n".join(
         [_TOP.substitute(names), clauses, "".join(facts), *[_TESTS.substitute(names)] * bool(used)]
@@ -95,15 +94,15 @@ def write_rules(name: str, rules: RuleList) -> str:
 def _clause(rule: Rule, rules: RuleList, rule_name: str, test_name: str) -> str:
     budget.check()
     classes = rules.target.labels
-    rows = ", ".join(f"rows({_atom(own)}, {n})" for own, n in zip(classes, rule.counts, strict=True) if n)
+    rows = ", ".join(f"rows({term_text(own)}, {n})" for own, n in zip(classes, rule.counts, strict=True) if n)
     if not rule.conditions:
-        return f"{rule_name}(_, {_atom(classes[rule.label])}, [{rows}]).\n"
+        return f"{rule_name}(_, {term_text(classes[rule.label])}, [{rows}]).\n"
     features = [rules.features[condition.feature] for condition in rule.conditions]
     body = ",\n".join(
-        f"    {test_name}(Case, {_atom(feature.name)}, {_test(condition, feature)})"
+        f"    {test_name}(Case, {term_text(feature.name)}, {_test(condition, feature)})"
         for condition, feature in zip(rule.conditions, features, strict=True)
     )
-    return f"{rule_name}(Case, {_atom(classes[rule.label])}, [{rows}]) :-\n{body}.\n"
+    return f"{rule_name}(Case, {term_text(classes[rule.label])}, [{rows}]) :-\n{body}.\n"
 
 
 def _test(condition: Condition, feature: Feature) -> str:
@@ -116,14 +115,7 @@ def _test(condition: Condition, feature: Feature) -> str:
 
 
 def _list(labels: Sequence[str]) -> str:
-    return f"[{', '.join(map(_atom, labels))}]"
-
-
-def _atom(text: str) -> str:
-    if re.fullmatch(r"[a-z][A-Za-z0-9_]*", text):
-        return text
-    escaped = text.replace("\\", "\\\\").replace("'", "\\'")
-    return "'" + "".join(each if each.isprintable() else f"\\x{ord(each):x}\\" for each in escaped) + "'"
+    return f"[{', '.join(map(term_text, labels))}]"
 
 
 def read_rules(name: str, clauses: Callable[[Term], Sequence[Any]]) -> RuleList:

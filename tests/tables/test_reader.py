@@ -1,0 +1,174 @@
+import csv
+import gzip
+import io
+
+import pyarrow
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pyarrow import parquet
+
+import thence
+from thence_kb.tables import ROW_LABELS, ColumnType, match_labels, read_table, reader
+
+CLEAN = "name,size,kind\nZoë,1.5,none\n007,,TRUE\nNA,1200.25,?\n"
+ROWS = [("Zoë", 1.5, "none"), ("007", None, "TRUE"), ("NA", 1200.25, "?")]
+
+
+def table(content, name="t.csv", **options):
+    return read_table(name, io.BytesIO(content.encode() if isinstance(content, str) else content), **options)
+
+
+def rows(table, **options):
+    batches = table.batches(**options)
+    return [row for batch in batches for row in zip(*(each.cells() for each in batch.columns), strict=True)]
+
+
+def numbers(table, at):
+    columns = (batch.columns[0] for batch in table.batches([at]))
+    return [None if code < 0 else each.numbers()[code] for each in columns for code in each.codes]
+
+
+def as_parquet(**columns):
+    file = io.BytesIO()
+    parquet.write_table(pyarrow.table(columns), file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("ë", "e\u0308"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\r\r\n"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", "\n  \n,,\n"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
+        CLEAN.replace("1200.25", '"1,200.25"'),
+        CLEAN.replace(",none", ', "none"'),
+        "sep=|\n" + CLEAN.replace(",", "|"),
+        "Quarterly figures\n" + CLEAN,
+        "Quarterly figures,,\n,,\n" + CLEAN,
+        "Exported:,2024-01-31\nBy:,Ann\n\n" + CLEAN,
+        "Figures, by name\n\n" + CLEAN.replace(",", ";"),
+    ],
+)
+def test_files_as_people_save_them(content):
+    read = table(content)
+    assert read.columns == ("name", "size", "kind")
+    found = [(name, size, kind) for (name, _, kind), size in zip(rows(read), numbers(read, 1), strict=True)]
+    assert found == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "words"),
+    [
+        ("", 0, "empty"),
+        ("a,b\n1,2\n\n3,4,5\n6,7\n", 4, "3 cells"),
+        ("a,b\n1,2,3\n4,5,6\n", 2, "3 cells"),
+        ('a,b\n"x\ny",1\n2\n3,4\n', 4, "1 cell"),
+        ('a,b\n1,"x\n2,3\n', 2, "never closed"),
+        ("a,b,a\n1,2,3\n", 1, "two columns are named 'a'"),
+        ("a,,c\n1,2,3\n", 2, "no name"),
+        ("price\n1,5\n2,5\n", 2, "2 cells"),
+        ("a,b\n1,2\n".encode("utf-16-le"), 0, "UTF-16"),
+        (b"PK\x03\x04...", 0, "workbook"),
+    ],
+)
+def test_a_fault_names_its_cause_and_line(content, line, words):
+    with pytest.raises(thence.InvalidInput, match=words) as caught:
+        rows(table(content))
+    assert caught.value.position == thence.Position("t.csv", line)
+
+
+def test_a_comma_that_could_mean_either_is_refused():
+    assert numbers(table("a;b\n1,234;x\n"), 0) == [1.234]
+    assert numbers(table('a,b\n"1,234",0.5\n'), 0) == [1234]
+    with pytest.raises(thence.InvalidInput, match=r"may be 1234 or 1\.234"):
+        numbers(table('a,b\n"1,234",x\n'), 0)
+
+
+def test_an_unnamed_first_column_is_row_labels():
+    assert table(",a,b\n0,x,y\n1,z,w\n").columns == (ROW_LABELS, "a", "b")
+
+
+@pytest.mark.parametrize("chunk", [8, 1 << 20])
+def test_blank_rows_between_others_can_be_kept(monkeypatch, chunk):
+    read = table("a,b\n1,2\n,\n\n,\n3,4\n,\n,\n")
+    monkeypatch.setattr(reader, "CHUNK_BYTES", chunk)
+    assert rows(read, keep_blank=True) == [("1", "2"), (None, None), (None, None), ("3", "4")]
+    assert rows(read) == [("1", "2"), ("3", "4")]
+
+
+def test_gzip_stops_at_the_limit():
+    packed = gzip.compress(b"a,b\n" + b"1,2\n" * 600_000)
+    assert sum(map(len, table(packed, "T.CSV.GZ").batches())) == 600_000
+    with pytest.raises(thence.LimitExceeded, match="at most 2 MiB"):
+        rows(table(packed, "t.csv.gz", limit=2 << 20))
+    with pytest.raises(thence.InvalidInput, match="gzip"):
+        rows(table(packed[:-20], "t.csv.gz"))
+
+
+def test_an_accent_far_down_a_windows_file():
+    content = ("a,b\n" + "x,y\n" * 300_000 + "é,ü\n").encode("cp1252")
+    assert rows(table(content))[-1] == ("é", "ü")
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_parquet_keeps_types_and_spelling(pack):
+    content = as_parquet(
+        a=["007", None, ""], b=[1, 2, None], c=[0.1, float("nan"), 2.0], d=[True, False, None]
+    )
+    read = table(pack(content), "t.parquet" if pack is bytes else "t.parquet.gz")
+    assert rows(read) == [("007", "1", "0.1", "true"), (None, "2", None, "false"), (None, None, "2", None)]
+    kinds = [column.type for column in next(read.batches()).columns]
+    assert kinds == [ColumnType.TEXT, ColumnType.INTEGER, ColumnType.FLOAT, ColumnType.BOOLEAN]
+
+
+def test_labels_match_loosely_only_when_that_is_plain():
+    known = ["TRUE", "a", "A", "1", "7", "10"]
+    assert match_labels(["true", "a", "A", "1.0", "007", "10.00", "b"], known) == [0, 1, 2, 3, -1, 5, -1]
+    assert match_labels(["AB"], ["ab", "Ab"]) == [-1]
+
+
+CELLS = st.text('ab1é,;"\n ', max_size=5).map(str.strip)
+
+
+@given(
+    st.lists(st.tuples(CELLS, CELLS, CELLS).filter(any), max_size=20),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.integers(1, 40),
+)
+def test_any_cut_into_chunks_reads_what_was_written(written, separator, quoting, chunk):
+    file = io.StringIO()
+    writer, lines = csv.writer(file, delimiter=separator, quoting=quoting), []
+    for row in [("x", "y", "z"), *written]:
+        lines.append(file.getvalue().count("\n") + 1)
+        writer.writerow(row)
+    read = table(file.getvalue().encode("utf-8-sig"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(reader, "CHUNK_BYTES", chunk + 8)
+        assert rows(read) == [tuple(cell or None for cell in row) for row in written]
+        assert [line for batch in read.batches() for line in batch.lines] == lines[1:]
+
+
+@settings(max_examples=300)
+@given(
+    st.one_of(st.binary(max_size=40), st.text('a1,;."\n\r\t \0é', max_size=40).map(str.encode)),
+    st.sampled_from(["t.csv", "t.tsv", "t.csv.gz", "t.parquet"]),
+)
+def test_noise_gets_only_clear_errors(content, name):
+    try:
+        read = table(content, name)
+        assert all(len(row) == len(read.columns) for row in rows(read, keep_blank=True))
+    except thence.Error as fault:
+        assert fault.position.file == name
