@@ -1,10 +1,12 @@
-"""The options that give evidence to a command on a network."""
+"""The options that name variables and give evidence to a command on a network."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import click
+
+import thence
 
 
 def evidence_options(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -42,6 +44,12 @@ def pairs(texts: Iterable[str], option: str) -> dict[str, str]:
         if found.setdefault(name, value) != value:
             raise click.BadParameter(f"{name} is given as both {found[name]} and {value}", param_hint=option)
     return found
+
+
+def split_names(net: "thence.Network", texts: Sequence[str]) -> list[str]:
+    """Each text is a list with commas, unless it is a variable's name."""
+    known = net.describe().nodes if any("," in text for text in texts) else ()
+    return [name.strip() for text in texts if text for name in ([text] if text in known else text.split(","))]
 
 
 def _weights(text: str) -> dict[str, float] | list[float]:

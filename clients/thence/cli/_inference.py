@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 import thence
+from thence.cli._evidence import split_names
 from thence.cli._output import progress_bar
 from thence.cli._table_output import answer_table, table_writer
 from thence.cli._target import Target
@@ -74,10 +75,10 @@ class Inference:
                     progress(done, count)
 
     def independent(self) -> None:
-        findings, given = self.options["findings"], self._names(self.options["given"])
+        findings, given = self.options["findings"], split_names(self.net, self.options["given"])
         if findings["likelihood"] or findings["do"] or (findings["evidence"] and given):
             raise click.UsageError("condition an independence test with either --given or --evidence")
-        first, second = (self._names([side]) for side in self.options["independent"])
+        first, second = (split_names(self.net, [side]) for side in self.options["independent"])
         settings = {name: self.options[name] for name in ("numeric", "tolerance")}
         answer = self.net.independent(
             first, second, findings["evidence"] or given, timeout=self.timeout, **settings
@@ -111,7 +112,7 @@ class Inference:
 
     @property
     def _targets(self) -> list[str]:
-        return self._names(self.options["target"])
+        return split_names(self.net, self.options["target"])
 
     @property
     def _known(self) -> dict[str, Any]:
@@ -120,11 +121,6 @@ class Inference:
     @property
     def _has_findings(self) -> bool:
         return bool(self.options["findings"]["evidence"] or self.options["findings"]["likelihood"])
-
-    def _names(self, texts: Iterable[str]) -> list[str]:
-        """Each text is a list with commas, unless it is a variable's name."""
-        known = self.net.describe().nodes if any("," in text for text in texts) else ()
-        return [name.strip() for text in texts for name in ([text] if text in known else text.split(","))]
 
     def _show(self, data: object, bars: Iterable[Bar], log_evidence: float, *notes: str) -> None:
         if self._has_findings:

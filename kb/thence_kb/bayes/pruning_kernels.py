@@ -85,6 +85,64 @@ def _rule_out_states(
     return True
 
 
+@helper
+def _allow_states(
+    layout: Ints, variable: int, observed: int, likelihoods: Floats, domains: Ints
+) -> tuple[int, bool]:
+    """List the states that a variable's own findings allow. Returns how many, and whether it has weights."""
+    first, count, is_soft = layout[variable, STATES], 0, False
+    for state in range(layout[variable, SIZE]):
+        weight = likelihoods[first + state] if first < len(likelihoods) else 1.0
+        is_soft |= weight != 1
+        if weight > 0 and (observed < 0 or observed == state):
+            domains[first + count], count = state, count + 1
+    return count, is_soft
+
+
+@kernel_with(_nrt=False)
+def _copy_factors(
+    layout: Ints,
+    members: Ints,
+    values: Floats,
+    likelihoods: Floats,
+    dirty: Ints,
+    is_soft: Ints,
+    left: tuple[Ints, Ints, Ints],
+    entries: Ints,
+    bounds: Ints,
+    axes: Ints,
+    kept: Floats,
+) -> tuple[float, int, int]:
+    """Write what is left of the tables and likelihoods to `bounds`, `axes` and `kept`.
+
+    Returns the logarithm of those that are down to one number, and the counts of the others and their values.
+    """
+    numbers, counts, domains = left
+    log_constant, factors, used = 0.0, 0, 0
+    for family in range(len(counts)):
+        for is_likelihood in range(1 + is_soft[family]):
+            source, first_axis, length = values, layout[family, AXES], counts[family]
+            if is_likelihood:
+                source, first_axis = likelihoods, layout[family + 1, AXES] - 1
+                for k in range(length):
+                    entries[k] = layout[family, STATES] + domains[layout[family, STATES] + k]
+            elif dirty[family] >= 0:
+                length = _live_entries(layout, members, family, counts, domains, entries)
+            else:
+                continue
+            if length == 1:
+                log_constant += math.log(source[entries[0]])
+                continue
+            table, end = kept[used:], bounds[factors]
+            for j in range(length):
+                table[j] = source[np.uint64(entries[j])]
+            for i in range(first_axis, layout[family + 1, AXES]):
+                if numbers[members[i]] >= 0:
+                    axes[end], end = numbers[members[i]], end + 1
+            bounds[factors + 1], factors, used = end, factors + 1, used + length
+    return log_constant, factors, used
+
+
 @kernel
 def prune(
     layout: Ints,
@@ -113,13 +171,9 @@ def prune(
     log_constant = 0.0
     for turn in range(count - 1, -1, -1):
         variable = layout[turn, ORDER]
-        first = layout[variable, STATES]
-        for state in range(layout[variable, SIZE]):
-            weight = likelihoods[first + state] if first < len(likelihoods) else 1.0
-            is_soft[variable] |= weight != 1
-            if weight > 0 and (states[variable] < 0 or states[variable] == state):
-                domains[first + counts[variable]] = state
-                counts[variable] += 1
+        counts[variable], is_soft[variable] = _allow_states(
+            layout, variable, states[variable], likelihoods, domains
+        )
         if counts[variable] == 0:
             log_constant = -math.inf
         if dirty[variable] == 0:
@@ -130,12 +184,9 @@ def prune(
             for i in range(layout[variable, AXES], layout[variable + 1, AXES]):
                 dirty[members[i]] = dirty[members[i]] or 1
     entries = np.empty(longest, np.int64)
-    if (
-        use_zeros
-        and log_constant == 0
-        and not _rule_out_states(layout, members, children, values, counts, domains, dirty, entries)
-    ):
-        log_constant = -math.inf
+    if use_zeros and log_constant == 0:
+        is_possible = _rule_out_states(layout, members, children, values, counts, domains, dirty, entries)
+        log_constant = 0.0 if is_possible else -math.inf
 
     sizes, bounds = np.zeros(count, np.int64), np.zeros(2 * count + 1, np.int64)
     axes, kept = np.zeros(len(members) + count, np.int64), np.empty(room)
@@ -144,37 +195,13 @@ def prune(
         numbers[variable] = -1
         if dirty[variable] >= 0 and counts[variable] > 1:
             numbers[variable], sizes[variables], variables = variables, counts[variable], variables + 1
-    for family in range(count if log_constant == 0 else 0):
-        for is_likelihood in range(1 + is_soft[family]):
-            source, first_axis, length = values, layout[family, AXES], counts[family]
-            if is_likelihood:
-                source, first_axis = likelihoods, layout[family + 1, AXES] - 1
-                for k in range(length):
-                    entries[k] = layout[family, STATES] + domains[layout[family, STATES] + k]
-            elif dirty[family] >= 0:
-                length = _live_entries(layout, members, family, counts, domains, entries)
-            else:
-                continue
-            if length == 1:
-                log_constant += math.log(source[entries[0]])
-                continue
-            table, end = kept[used:], bounds[factors]
-            for j in range(length):
-                table[j] = source[np.uint64(entries[j])]
-            for i in range(first_axis, layout[family + 1, AXES]):
-                if numbers[members[i]] >= 0:
-                    axes[end], end = numbers[members[i]], end + 1
-            bounds[factors + 1], factors, used = end, factors + 1, used + length
-    return (
-        log_constant,
-        sizes[:variables],
-        bounds[: factors + 1],
-        axes[: bounds[factors]],
-        kept[:used],
-        numbers,
-        counts,
-        domains,
-    )
+    if log_constant == 0:
+        left = numbers, counts, domains
+        log_constant, factors, used = _copy_factors(
+            layout, members, values, likelihoods, dirty, is_soft, left, entries, bounds, axes, kept
+        )
+    bounds, axes = bounds[: factors + 1], axes[: bounds[factors]]
+    return log_constant, sizes[:variables], bounds, axes, kept[:used], numbers, counts, domains
 
 
 @kernel

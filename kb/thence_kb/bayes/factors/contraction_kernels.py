@@ -25,6 +25,7 @@ from thence_kb.bayes.factors.planning_kernels import (
 from thence_kb.compiled import kernel, kernel_with
 
 Offsets = NDArray[np.uint64]
+Places = tuple[int, int, int]  # in the arena, of an entry of OUT, LEFT and RIGHT
 helper = kernel_with(_nrt=False, forceinline=True)
 unsigned = np.uint64  # spares the hot loops numba's test for a negative index
 
@@ -81,7 +82,7 @@ def unroll(offsets: Offsets, count: int, loops: Ints, row: int) -> int:
 
 
 @kernel_with(_nrt=False, forceinline=True, fastmath={"contract"})
-def _sum_block(arena: Floats, at: tuple[int, int, int], kept: Offsets, summed: Offsets) -> None:
+def _sum_block(arena: Floats, at: Places, kept: Offsets, summed: Offsets) -> None:
     """out[k] += Σ_s left[k + s] × right[k + s], for four k at a time so that the additions overlap."""
     out, left, right = arena[at[OUT] :], arena[at[LEFT] :], arena[at[RIGHT] :]
     whole = len(kept) & ~3
@@ -108,7 +109,7 @@ def _sum_block(arena: Floats, at: tuple[int, int, int], kept: Offsets, summed: O
 
 @helper
 def _any_block(
-    arena: Floats, at: tuple[int, int, int], kept: Offsets, summed: Offsets, maximise: bool, in_logs: bool
+    arena: Floats, at: Places, kept: Offsets, summed: Offsets, maximise: bool, in_logs: bool
 ) -> None:
     """`_sum_block` for maxima, for logarithms, or for both."""
     out, left, right = arena[at[OUT] :], arena[at[LEFT] :], arena[at[RIGHT] :]
@@ -161,6 +162,54 @@ def _normalise(values: Floats, in_logs: bool) -> float:
     return float(peak + math.log(total))
 
 
+@helper
+def _split_loops(loops: Ints, count: int, kept: Offsets, summed: Offsets) -> tuple[int, int, int, int]:
+    """Unroll the first loops that fit into a block, and move the outer ones to the top of `loops`.
+
+    Returns the counts of kept offsets, summed offsets, outer loops and blocks.
+    """
+    kept_count, summed_count, outer, blocks = 1, 1, 0, 1
+    for row in range(count):
+        length = loops[row, LENGTH]
+        if loops[row, OUT] and (kept_count == 1 or kept_count * length <= _MOST_KEPT):
+            kept_count = unroll(kept, kept_count, loops, row)
+        elif not loops[row, OUT] and (summed_count == 1 or summed_count * length <= _MOST_SUMMED):
+            summed_count = unroll(summed, summed_count, loops, row)
+        else:
+            for column in range(LENGTH + 1):
+                loops[outer, column] = loops[row, column]
+            outer, blocks = outer + 1, blocks * length
+    return kept_count, summed_count, outer, blocks
+
+
+@helper
+def _moved(at: Places, loops: Ints, row: int, by: int) -> Places:
+    return (
+        at[OUT] + by * loops[row, OUT],
+        at[LEFT] + by * loops[row, LEFT],
+        at[RIGHT] + by * loops[row, RIGHT],
+    )
+
+
+@helper
+def _seek(at: Places, loops: Ints, block: int) -> Places:
+    """Set the outer loops' counters to a block. Returns where it starts in the three tables."""
+    for row in range(len(loops)):
+        block, loops[row, _COUNTER] = block // loops[row, LENGTH], block % loops[row, LENGTH]
+        at = _moved(at, loops, row, loops[row, _COUNTER])
+    return at
+
+
+@helper
+def _advance(at: Places, loops: Ints) -> Places:
+    for row in range(len(loops)):
+        loops[row, _COUNTER] += 1
+        if loops[row, _COUNTER] < loops[row, LENGTH]:
+            return _moved(at, loops, row, 1)
+        at, loops[row, _COUNTER] = _moved(at, loops, row, 1 - loops[row, LENGTH]), 0
+    return at
+
+
 @kernel
 def scratch_for(sizes: Ints) -> Ints:
     """Working space, which any number of calls of `run_steps` may use in turn."""
@@ -211,41 +260,21 @@ def run_steps(
         largest = LEFT if tables[left, SIZE] > tables[right, SIZE] else RIGHT
         if tables[steps[step, largest], SIZE] > max(_MOST_KEPT, len(values)):
             _sort_loops(loops, count, largest)
-        kept_count, summed_count, outer, blocks = 1, 1, 0, 1
-        for row in range(count):
-            length = loops[row, LENGTH]
-            if loops[row, OUT] and (kept_count == 1 or kept_count * length <= _MOST_KEPT):
-                kept_count = unroll(kept, kept_count, loops, row)
-            elif not loops[row, OUT] and (summed_count == 1 or summed_count * length <= _MOST_SUMMED):
-                summed_count = unroll(summed, summed_count, loops, row)
-            else:
-                for column in range(LENGTH + 1):
-                    loops[outer, column] = loops[row, column]
-                outer, blocks = outer + 1, blocks * length
-
+        kept_count, summed_count, outer, blocks = _split_loops(loops, count, kept, summed)
         if first_block == 0:
             for i in range(len(values)):
                 values[i] = -math.inf if in_logs else 0.0
-        at, rest = (start, tables[left, PLACE], tables[right, PLACE]), first_block
-        for row in range(outer):
-            rest, loops[row, _COUNTER] = rest // loops[row, LENGTH], rest % loops[row, LENGTH]
-            at = _moved(at, loops, row, loops[row, _COUNTER])
+        at = _seek((start, tables[left, PLACE], tables[right, PLACE]), loops[:outer], first_block)
+        is_max, inner = steps[step, KIND] == MAX, (kept[:kept_count], summed[:summed_count])
         for block in range(first_block, blocks):
             if work > _WORK_PER_CALL:
                 return PAUSED, step, block
-            if in_logs or steps[step, KIND] == MAX:
-                _any_block(
-                    arena, at, kept[:kept_count], summed[:summed_count], steps[step, KIND] == MAX, in_logs
-                )
+            if in_logs or is_max:
+                _any_block(arena, at, inner[0], inner[1], is_max, in_logs)
             else:
-                _sum_block(arena, at, kept[:kept_count], summed[:summed_count])
+                _sum_block(arena, at, inner[0], inner[1])
             work += kept_count * summed_count * (16 if in_logs else 1) + 100
-            for row in range(outer):
-                loops[row, _COUNTER] += 1
-                if loops[row, _COUNTER] < loops[row, LENGTH]:
-                    at = _moved(at, loops, row, 1)
-                    break
-                at, loops[row, _COUNTER] = _moved(at, loops, row, 1 - loops[row, LENGTH]), 0
+            at = _advance(at, loops[:outer])
         first_block = 0
 
         scales[out] = scales[left] + scales[right]
@@ -256,15 +285,6 @@ def run_steps(
             if math.isnan(scales[out]):
                 return NEEDS_LOGS, 0, 0
     return DONE, 0, 0
-
-
-@helper
-def _moved(at: tuple[int, int, int], loops: Ints, row: int, by: int) -> tuple[int, int, int]:
-    return (
-        at[OUT] + by * loops[row, OUT],
-        at[LEFT] + by * loops[row, LEFT],
-        at[RIGHT] + by * loops[row, RIGHT],
-    )
 
 
 @helper

@@ -118,6 +118,33 @@ def _score(nodes: Floats, a: int, rule: int, bias: float) -> float:
     return float(nodes[a, _MISSING] * (1 + bias) + nodes[a, _BITS] / 128)
 
 
+@helper
+def _next_stage(stages: Ints, lists: Ints, stale: Ints) -> tuple[int, int]:
+    """The lowest stage that is left, and how many variables it has."""
+    stage, count = 1 << 62, 0
+    for a in range(len(stages)):
+        if lists[a, _STATE] != _GONE:
+            _mark_stale(lists, stale, a)
+            if stages[a] < stage:
+                stage, count = stages[a], 0
+            count += stages[a] == stage
+    return stage, count
+
+
+@helper
+def _remove(chosen: int, clique: Ints, nodes: Floats, lists: Ints, stale: Ints) -> None:
+    """Take out a variable whose neighbours are all joined."""
+    for k in range(len(clique)):
+        a = clique[k]
+        nodes[a, _AROUND] -= nodes[chosen, _WEIGHT]
+        strangers = nodes[a, _AROUND] + nodes[a, _WEIGHT] - nodes[chosen, _AROUND]
+        nodes[a, _MISSING] -= nodes[chosen, _WEIGHT] * strangers
+        nodes[a, _BITS] -= nodes[chosen, _OWN_BITS]
+        lists[a, _DEGREE] -= 1
+        _mark_stale(lists, stale, a)
+    lists[chosen, _STATE] = _GONE
+
+
 @kernel
 def eliminate_greedily(
     sizes: Ints,
@@ -153,13 +180,7 @@ def eliminate_greedily(
     total, widest, stage, left_in_stage = 0.0, 0, 0, 0
     for turn in range(count):
         if left_in_stage == 0:
-            stage = 1 << 62
-            for a in range(count):
-                if lists[a, _STATE] != _GONE:
-                    _mark_stale(lists, stale, a)
-                    if stages[a] < stage:
-                        stage, left_in_stage = stages[a], 0
-                    left_in_stage += stages[a] == stage
+            stage, left_in_stage = _next_stage(stages, lists, stale)
         for k in range(1, stale[0] + 1):
             a = stale[k]
             if lists[a, _STATE] == _STALE:
@@ -178,15 +199,7 @@ def eliminate_greedily(
             clique[:width], nodes, lists, links, edges, stale, found
         ):
             return OUT_OF_ROOM, 0
-        for k in range(width):
-            a = clique[k]
-            nodes[a, _AROUND] -= nodes[chosen, _WEIGHT]
-            strangers = nodes[a, _AROUND] + nodes[a, _WEIGHT] - nodes[chosen, _AROUND]
-            nodes[a, _MISSING] -= nodes[chosen, _WEIGHT] * strangers
-            nodes[a, _BITS] -= nodes[chosen, _OWN_BITS]
-            lists[a, _DEGREE] -= 1
-            _mark_stale(lists, stale, a)
-        lists[chosen, _STATE] = _GONE
+        _remove(chosen, clique[:width], nodes, lists, stale)
         _set_score(scores, winners, chosen, math.inf)
         widest, left_in_stage = max(widest, width + 1), left_in_stage - 1
     return total, widest
