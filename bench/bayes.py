@@ -36,7 +36,7 @@ SECTIONS = ("all", "one", "batch", "sampling", "first", "pgmpy", "grpc", "memory
 FOR_BATCHES = ("alarm", "hepar2", "win95pts", "hailfinder")
 FOR_MEMORY = ("link", "munin1")
 CASES, FEWEST_CASES, WARM_UP, ROWS, SAMPLES = 200, 3, 12, 50_000, 50_000
-PEER_SECONDS, PEER_CAP = 0.6, 2.5
+PEER_SECONDS, PEER_CAP, PATIENCE = 0.6, 2.5, 10
 
 
 @dataclass
@@ -76,7 +76,7 @@ def load(name: str, scratch: Path) -> Subject:
 def timed_cases(ask: Asker, cases: list[Case], seconds: float, fewest: int) -> tuple[list[Case], float]:
     """As many cases as fit the time, and their mean time. A quick first call is taken as a warm-up."""
     times: list[float] = []
-    while len(times) < fewest or (len(times) < len(cases) and sum(times) < seconds):
+    while len(times) < len(cases) and sum(times) < (PATIENCE if len(times) < fewest else seconds):
         started = time.perf_counter()
         ask(cases[len(times)])
         times.append(time.perf_counter() - started)
