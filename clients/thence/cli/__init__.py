@@ -4,13 +4,13 @@
 """
 
 import importlib
-import json
 import pkgutil
 import sys
 from typing import Any
 
 import click
 
+from thence.cli._output import report_error
 from thence.errors import Error
 
 ERROR_STATUS = 2  # 1 is for a "no": a query without answers, or a failed test
@@ -33,11 +33,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except Error as fault:
-            if ctx.meta.get("json"):
-                place = fault.position._asdict() if fault.position else {}
-                report = {**fault.details, "reason": fault.reason, "message": fault.message, **place}
-                click.echo(json.dumps({"error": report}))
-            click.echo(f"error: {fault}", err=True)
+            report_error(fault, ctx.meta.get("json", False))
             sys.exit(ERROR_STATUS)
 
 

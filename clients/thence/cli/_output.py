@@ -10,10 +10,19 @@ from datetime import datetime
 
 import click
 
+from thence.errors import Error
+
 
 def print_json(value: object) -> None:
     """Print one line of JSON."""
     click.echo(json.dumps(_plain(value), ensure_ascii=False))
+
+
+def report_error(fault: Error, as_json: bool) -> None:
+    if as_json:
+        place = fault.position._asdict() if fault.position else {}
+        print_json({"error": {**fault.details, "reason": fault.reason, "message": fault.message, **place}})
+    click.echo(f"error: {fault}", err=True)
 
 
 def _plain(value: object) -> object:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +29,7 @@ class Target:
     tls: bool | None
     json: bool
     is_named: bool  # whether --server or --kb was typed
+    client: thence.Client | None = None  # the console's connection, when it runs the command
 
     def report(self, value: object, *lines: str) -> None:
         """Print `value` if JSON was asked for, and otherwise `lines`."""
@@ -41,7 +42,11 @@ class Target:
     def connect(self, *, private: bool = False, store: str | None = None) -> Iterator[thence.Client]:
         """The server, or a private one: on a temporary store, or on the one named."""
         if not (private or store):
-            with thence.connect(self.server, tls=self.tls) as client:
+            with (
+                nullcontext(self.client)
+                if self.client
+                else thence.connect(self.server, tls=self.tls) as client
+            ):
                 yield client
             return
         from thence.private_server import PrivateServer
@@ -90,8 +95,11 @@ def with_target(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def command(server: str, kb: str, tls: bool | None, json: bool, **options: Any) -> Any:
         context = click.get_current_context()
-        context.meta["json"] = json
+        console = context.find_object(Target)
+        json = context.meta["json"] = json or bool(console and console.json)
         is_named = ParameterSource.COMMANDLINE in map(context.get_parameter_source, ("server", "kb"))
+        if console and context.get_parameter_source("server") is not ParameterSource.COMMANDLINE:
+            return function(replace(console, kb=kb if is_named else console.kb, json=json), **options)
         return function(Target(server, kb, tls, json, is_named), **options)
 
     return command

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from thence.errors import Position
+from thence.errors import Position, Reason, error
 from thence.sources import Source
+from thence.yaml_tree import Item, Origin, read_documents
 from thence_kb import budget
 from thence_kb.networks import noisy
 from thence_kb.networks.build import build_model, invalid
-from thence_kb.networks.formats.yaml_tree import Item, parse
 from thence_kb.networks.joint import JOINT, build_joint
 from thence_kb.networks.model import Floats, Model, Node, NoisyMax, Role
 from thence_kb.networks.tables import (
@@ -23,6 +23,7 @@ from thence_kb.networks.tables import (
     state_indices,
 )
 
+_BYTES_PER_CHARACTER = 40
 _NETWORK_KEYS = ("nodes", "decision_order", "description")
 _JOINT_KEYS = ("variables", "joint", "otherwise", "description")
 _VARIABLE_KEYS = ("states", "cuts", "title", "description")
@@ -40,13 +41,22 @@ Fields = dict[str, Item]
 
 
 def read(source: Source) -> Model:
-    document = parse(source)
+    document = _document(source)
     keys = document.fields("a network", dict.fromkeys(_NETWORK_KEYS + _JOINT_KEYS))
     if "joint" in keys and "variables" in keys:
         return _joint(source.stem, document.fields("a joint table", _JOINT_KEYS))
     if "nodes" not in keys:
         raise document.fault("a network needs 'nodes', or else 'variables' and 'joint'")
     return _network(source.stem, document.fields("a network", _NETWORK_KEYS))
+
+
+def _document(source: Source) -> Item:
+    text = source.text()
+    budget.reserve(len(text) * _BYTES_PER_CHARACTER, "reading this YAML", "use XMLBIF or XDSL")
+    documents = read_documents(text, Origin(source.name, Reason.INVALID_MODEL), budget.check)
+    if len(documents) != 1:
+        raise error(Reason.INVALID_MODEL, f"expected one network but found {len(documents)} YAML documents")
+    return documents[0]
 
 
 def _network(name: str, keys: Fields) -> Model:

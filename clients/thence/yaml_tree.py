@@ -1,25 +1,29 @@
 """A YAML document as a tree in which every scalar is text and everything knows its line."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from thence.errors import Error, Position, Reason, error, unknown
-from thence.sources import Source
-from thence_kb import budget
 
 MAX_DEPTH = 100
-_BYTES_PER_CHARACTER = 40
+
+
+class Origin(NamedTuple):
+    """A file's name, and the reason to give for faults in what it says."""
+
+    file: str
+    reason: Reason
 
 
 @dataclass(slots=True)
 class Item:
     """A scalar, a sequence, or a mapping whose `items` are its keys and values in turn."""
 
-    file: str
+    origin: Origin
     mark: Any  # where the YAML library found it
     text: str | None
     items: list["Item"]
@@ -27,10 +31,10 @@ class Item:
 
     @property
     def position(self) -> Position:
-        return Position(self.file, self.mark.line + 1, self.mark.column + 1)
+        return Position(self.origin.file, self.mark.line + 1, self.mark.column + 1)
 
     def fault(self, message: str) -> Error:
-        return error(Reason.INVALID_MODEL, message, self.position)
+        return error(self.origin.reason, message, self.position)
 
     def scalar(self, what: str) -> str:
         if self.text is None:
@@ -60,7 +64,7 @@ class Item:
             raise self.fault(f"expected a list of {what} but found a mapping")
         if not self.text:
             return self.items
-        return [Item(self.file, self.mark, part.strip(), []) for part in self.text.split(",")]
+        return [Item(self.origin, self.mark, part.strip(), []) for part in self.text.split(",")]
 
     def names(self, what: str) -> tuple[str, ...]:
         return tuple(item.scalar("a name") for item in self.sequence(what))
@@ -75,26 +79,22 @@ class Item:
         for key, value in self.pairs(f"the keys of {what}"):
             name = key.scalar("a key").lower().replace("-", "_").replace(" ", "_")
             if name not in allowed:
-                raise unknown(Reason.INVALID_MODEL, f"key of {what}", key.text, allowed, key.position)
+                raise unknown(self.origin.reason, f"key of {what}", key.text, allowed, key.position)
             if name in fields:
                 raise key.fault(f"{what} has {name!r} twice")
             fields[name] = value
         return fields
 
 
-def parse(source: Source) -> Item:
-    text = source.text()
-    budget.reserve(len(text) * _BYTES_PER_CHARACTER, "reading this YAML", "use XMLBIF or XDSL")
+def read_documents(text: str, origin: Origin, check: Callable[[], object] = lambda: None) -> list[Item]:
+    """The documents that are not empty. `check` is called often, and may stop the reading."""
     try:
-        documents = _documents(text, source.name)
+        return [document for document in _documents(text, origin, check) if document.text != ""]
     except yaml.MarkedYAMLError as fault:
-        raise _syntax_error(fault, text, source.name) from None
+        raise _syntax_error(fault, text, origin.file) from None
     except yaml.YAMLError as fault:
-        raise error(Reason.SYNTAX_ERROR, f"not YAML: {str(fault).splitlines()[0]}") from None
-    documents = [document for document in documents if document.text != ""]
-    if len(documents) != 1:
-        raise error(Reason.INVALID_MODEL, f"expected one network but found {len(documents)} YAML documents")
-    return documents[0]
+        message = f"not YAML: {str(fault).splitlines()[0]}"
+        raise error(Reason.SYNTAX_ERROR, message, Position(origin.file)) from None
 
 
 def _syntax_error(fault: yaml.MarkedYAMLError, text: str, file: str) -> Error:
@@ -106,26 +106,26 @@ def _syntax_error(fault: yaml.MarkedYAMLError, text: str, file: str) -> Error:
     return error(Reason.SYNTAX_ERROR, f"not YAML: {problem}", position)
 
 
-def _documents(text: str, file: str) -> list[Item]:
+def _documents(text: str, origin: Origin, check: Callable[[], object]) -> list[Item]:
     # The library's own tree builder recurses without a limit, so this one works from its events.
     documents: list[Item] = []
     open_items: list[tuple[Item, str | None]] = []
     anchors: dict[str | None, Item] = {}
     for event in yaml.parse(text, yaml.CBaseLoader):
         if isinstance(event, yaml.ScalarEvent):
-            item, anchor = Item(file, event.start_mark, event.value, []), event.anchor
+            item, anchor = Item(origin, event.start_mark, event.value, []), event.anchor
         elif isinstance(event, yaml.CollectionStartEvent):
-            item = Item(file, event.start_mark, None, [], isinstance(event, yaml.MappingStartEvent))
+            item = Item(origin, event.start_mark, None, [], isinstance(event, yaml.MappingStartEvent))
             open_items.append((item, event.anchor))
             if len(open_items) > MAX_DEPTH:
                 raise error(Reason.TOO_LARGE, f"nested more than {MAX_DEPTH} deep", item.position)
-            budget.check()
+            check()
             continue
         elif isinstance(event, yaml.CollectionEndEvent):
             item, anchor = open_items.pop()
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
-                position = Item(file, event.start_mark, None, []).position
+                position = Item(origin, event.start_mark, None, []).position
                 raise unknown(Reason.SYNTAX_ERROR, "anchor", event.anchor, map(str, anchors), position)
             item, anchor = anchors[event.anchor], None
         else:

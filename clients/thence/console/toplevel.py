@@ -1,0 +1,70 @@
+"""The goals that swipl answers with files or the process, which here are the console's own to answer."""
+
+import re
+
+from thence.answers import Answer
+from thence.console import goals
+from thence.console.commands import COMMANDS, run_command
+from thence.console.session import Halt, Session
+from thence.console.statements import conjuncts, enclosed, unquoted
+from thence.errors import Error, Reason
+
+_PROMPT = re.compile(r"[?:]-\s+")
+_CONSULT = re.compile(r"(?:consult|reconsult|ensure_loaded|load_files)(\(.*\))", re.DOTALL)
+_HALT = re.compile(r"halt(?:\(\s*(\d{1,3})\s*\))?|end_of_file")
+_WORDS = re.compile(r"(\w+)\s+(.*)", re.DOTALL)
+
+
+def run_goal(session: Session, text: str) -> None:
+    text = text[prompt.end() :] if (prompt := _PROMPT.match(text)) else text
+    parts = list(conjuncts(text))
+    for place, (part, _) in enumerate(parts):
+        if not _run_own(session, part):
+            _run_prolog(session, parts[place - 1][1].strip() if place else text)
+            return
+    if text != "help":
+        session.target.report({"goal": text, "answers": [Answer()], "revision": session.kb.revision}, "true.")
+
+
+def _run_own(session: Session, goal: str) -> bool:
+    if halt := _HALT.fullmatch(goal):
+        raise Halt(None if halt[1] is None else int(halt[1]))
+    if (names := _consulted(goal)) is not None:
+        if files := [name for name in names if name != "user"]:
+            session.consult(files)
+        if "user" in names:
+            session.show_remarks(session.kb.tell(session.reader.text(), timeout=session.timeout))
+    elif goal not in ("make", "help") or f"{goal}/0" in map(str, session.kb.predicates()):
+        return False
+    elif goal == "make":
+        session.make()
+    else:
+        run_command(session, "help", "")
+    return True
+
+
+def _consulted(goal: str) -> list[str] | None:
+    """The files of `[a, b]`, `consult(a)` and the like."""
+    inside = enclosed(call[1]) if (call := _CONSULT.fullmatch(goal)) else None
+    listed = inside.strip() if inside else goal
+    if listed.startswith("["):
+        inside = enclosed(listed)
+    if inside is None or inside.lstrip().startswith("library("):
+        return None
+    return [unquoted(name) for name, _ in conjuncts(inside) if name]
+
+
+def _run_prolog(session: Session, goal: str) -> None:
+    try:
+        goals.answer(session, goal)
+    except Error as fault:
+        # Prolog has had first refusal, so "why p(X)." can be taken for the command.
+        words = _WORDS.fullmatch(goal)
+        if fault.reason is Reason.SYNTAX_ERROR and words and words[1] in COMMANDS:
+            run_command(session, words[1], words[2])
+            return
+        if "(:-)/2" in fault.message or fault.details.get("name") in (":-/2", "-->/2"):
+            fault.message = "a rule is not a question; add it by assertz((Rule)), by [user] or from a file"
+        elif fault.reason is Reason.UNCERTAIN_PREDICATE:
+            fault.message += "; here, that is :chance"
+        raise
