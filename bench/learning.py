@@ -122,7 +122,9 @@ class Races:
 
     def _hill_climbing(self) -> Row:
         def learner() -> Any:
-            return self._gum.BNLearner(str(self._medium)).useGreedyHillClimbing().useScoreBIC().useNoPrior()
+            made = self._gum.BNLearner(str(self._medium))
+            made.useGreedyHillClimbing().useScoreBIC().useNoPrior()
+            return made
 
         def bic(parents: dict[str, list[str]]) -> float:
             return float(sum(judge.score(child, own) for child, own in parents.items())) * math.log(2)

@@ -133,7 +133,7 @@ def test_a_network_is_learned_refitted_and_used(kb):
     columns = with_blanks(sprinkler(3000, 1), 0.2)
     refitted = kb.learn_network("lawn", columns, structure="lawn", progress=steps.append)
     assert refitted.converged and refitted.complete_rows < refitted.rows <= 3000
-    assert [step.value for step in steps if step.stage == "EM"][0] == refitted.log_likelihoods[1]
+    assert next(step.value for step in steps if step.stage == "EM") == refitted.log_likelihoods[1]
     assert kb.network("lawn").posterior(["rain"], evidence={"cloudy": "yes"})["rain"]["yes"] == approx(
         0.8, abs=0.03
     )

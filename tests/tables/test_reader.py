@@ -78,6 +78,7 @@ def test_files_as_people_save_them(content):
         ('a,b\n1,"x\n2,3\n', 2, "never closed"),
         ("a,b,a\n1,2,3\n", 1, "two columns are named 'a'"),
         ("a,,c\n1,2,3\n", 2, "no name"),
+        ("a,b\nx,2\ny,3\nTotal,5\n\n", 4, "totals"),
         ("price\n1,5\n2,5\n", 2, "2 cells"),
         ("a,b\n1,2\n".encode("utf-16-le"), 0, "UTF-16"),
         (b"PK\x03\x04...", 0, "workbook"),

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from thence.errors import Reason, error, unknown
-from thence_kb.learning.features import MISSING_LABELS, Cells, Feature, encode
+from thence.errors import Reason, error
+from thence_kb.learning import progress
+from thence_kb.learning.features import MISSING_LABELS, Cells, Feature, encode, find_columns
 from thence_kb.networks.model import Floats
 from thence_kb.tables import Batch, Table
 
@@ -44,12 +45,8 @@ class Scoring:
     def batches(self, also: Sequence[int] = ()) -> Iterator[tuple[Batch, Predictions]]:
         """Each batch ends with the columns in `also`."""
         features = self.classifier.features
-        places = self.table.find([feature.name for feature in features])
+        places = find_columns(self.table, features, self.table.find([self.classifier.target.name]))
         self._absent = [feature.name for feature, at in zip(features, places, strict=True) if at < 0]
-        if features and len(self._absent) == len(features):
-            raise unknown(
-                Reason.UNKNOWN_COLUMN, "column", self._absent[0], self.table.columns, self.table.header
-            )
         missing = MISSING_LABELS.union(self.missing)
         for batch in self.table.batches([*(at for at in places if at >= 0), *also] or [0], keep_blank=True):
             found = iter(batch.columns)
@@ -66,6 +63,7 @@ class Scoring:
             if predictions.classes.min() < 0:
                 place = batch.position(int(predictions.classes.argmin()))
                 raise error(Reason.INVALID_MODEL, "no rule fits this row; was one retracted?", place)
+            progress.report("classifying", int(batch.lines[-1]))
             yield batch, predictions
 
     def warnings(self) -> list[str]:

@@ -98,7 +98,9 @@ def read_dataset(table: Table, columns: Columns, target: str | None = None) -> D
             warnings.append(f"column {survey.name!r} is left out: it {fault}")
         else:
             features[place] = survey.nominal()
-            if pair := survey.near_duplicates():
+            if _is_identifier(survey, batches.rows):
+                warnings.append(f"column {survey.name!r} has a label for nearly every row")
+            elif pair := survey.near_duplicates():
                 warnings.append(f"column {survey.name!r} has both {pair[0]!r} and {pair[1]!r}, as two labels")
     if not features:
         raise error(
@@ -120,9 +122,13 @@ def _unusable(survey: Survey, rows: int, is_wanted: bool) -> str:
         return "has no values"
     if survey.count > MAX_LABELS:
         return f"has more than {MAX_LABELS} labels"
-    if not is_wanted and survey.count > max(20, 0.9 * rows):
+    if not is_wanted and _is_identifier(survey, rows):
         return "has a label for nearly every row, like an identifier"
     return ""
+
+
+def _is_identifier(survey: Survey, rows: int) -> bool:
+    return survey.count > max(20, 0.9 * rows)
 
 
 def _encoder(

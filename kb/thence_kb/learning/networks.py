@@ -1,7 +1,5 @@
 """Learns a Bayesian network: its tables, and its arcs too unless they are given."""
 
-import difflib
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -13,7 +11,7 @@ from thence_kb.learning.bins import binned
 from thence_kb.learning.counting import Families
 from thence_kb.learning.dataset import Columns, Dataset, no_rows, read_as, read_dataset
 from thence_kb.learning.em import EmOptions
-from thence_kb.learning.features import Cells, Feature
+from thence_kb.learning.features import Cells, Feature, find_columns
 from thence_kb.learning.options import check_range
 from thence_kb.learning.parameters import Estimate, counted, estimate
 from thence_kb.learning.structure.options import SearchOptions
@@ -141,7 +139,13 @@ class NetworkLearner:
         fitted = estimate(families, _aligned(data, families.variables), prior, self.em, self.seed, given)
         observed = {feature.name for feature in data.features}
         hidden = [variable.name for variable in families.variables if variable.name not in observed]
-        return replace(_learned(name, families, fitted, data), hidden=hidden, score=score)
+        learned = replace(_learned(name, families, fitted, data), hidden=hidden, score=score)
+        if isinstance(old := self.structure, Model):
+            nodes = {
+                name: replace(node, title=old.nodes[name].title) for name, node in learned.model.nodes.items()
+            }
+            return replace(learned, model=replace(learned.model, nodes=nodes, is_joint=old.is_joint))
+        return learned
 
 
 def variables_of(model: Model) -> list[Feature]:
@@ -169,14 +173,12 @@ def _families(variables: Sequence[Feature], parents: Mapping[str, Sequence[str]]
 
 def _read_for(model: Model, table: Table, columns: Columns, target: str | None) -> Dataset:
     variables = variables_of(model)
-    places = table.find([variable.name for variable in variables])
     ignored = set(map(table.index, columns.ignore))
-    spare = [name for at, name in enumerate(table.columns) if at not in {*places, *ignored}]
-    features = {at: each for at, each in zip(places, variables, strict=True) if at >= 0 and at not in ignored}
-    absent = [variable.name for at, variable in zip(places, variables, strict=True) if at < 0]
-    for name in absent:
-        if not features or difflib.get_close_matches(name, spare, cutoff=0.8):
-            raise unknown(Reason.UNKNOWN_COLUMN, "column", name, spare, table.header)
+    places = dict(zip(variables, find_columns(table, variables, ignored), strict=True))
+    features = {at: variable for variable, at in places.items() if at >= 0}
+    absent = [variable.name for variable, at in places.items() if at < 0]
+    if not features:
+        raise no_rows(table.name)
     if target is not None:
         if (last := table.index(target)) not in features:
             raise unknown(Reason.UNKNOWN_VARIABLE, "variable", target, model.nodes)
@@ -207,7 +209,7 @@ def _learned(name: str, families: Families, fitted: Estimate, data: Dataset) -> 
             pairs = zip((families.variables[parent] for parent in parents), states, strict=True)
             unseen.append(Unseen(families.variables[child].name, {v.name: v.labels[at] for v, at in pairs}))
     warnings = list(data.warnings)
-    if not fitted.run.converged and math.isfinite(fitted.run.objectives[-1]):
+    if not fitted.run.converged:
         warnings.append("EM had not converged when it stopped; raise max_iterations")
     model = families.model(name, fitted.run.parameters)
     return LearnedNetwork(model, fitted, unseen, count, warnings, data.rows_without_target)

@@ -1,6 +1,7 @@
 """CSV and TSV. Arrow parses each block into dictionary codes, so only distinct labels reach Python."""
 
 import os
+import re
 import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +19,7 @@ from thence_kb.tables.table import Batch, Column, ColumnType, Table, recoded
 from thence_kb.tables.text import whole_lines, whole_rows
 
 _THREADS = min(4, os.cpu_count() or 1)
+_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 _CODED = pyarrow.dictionary(pyarrow.int32(), pyarrow.binary())
 
 
@@ -37,6 +39,8 @@ class DelimitedTable(Table):
             batch = self._batch(*parsing.result(), line)
             self._check_unnamed(batch)
             blank = _blank_rows(batch)
+            if not blank.all():
+                _refuse_totals(batch, int(np.flatnonzero(~blank)[-1]), line == self._layout.lines_above + 1)
             batch = Batch(self.name, tuple(batch.columns[self._named[at]] for at in chosen), batch.lines)
             kept = ~blank
             if keep_blank and kept.any() and len(waiting):
@@ -140,6 +144,18 @@ def _blank_rows(batch: Batch) -> NDArray[np.bool_]:
         if not blank.any():
             break
     return blank
+
+
+def _refuse_totals(batch: Batch, row: int, is_whole: bool) -> None:
+    """A spreadsheet's last row of sums would be taken for data. In a later block, they just stand out."""
+    filled = [column for column in batch.columns if column.codes[row] >= 0]
+    if not _TOTAL.fullmatch(filled[0].labels[filled[0].codes[row]]):
+        return
+    for column in filled[1:]:
+        *above, last = np.append(column.numbers(), np.nan)[column.codes[: row + 1]]
+        if np.isclose(np.nansum(above), last) if is_whole else last > np.nanmax([0, *above]):
+            message = "this row holds totals, which would be read as data; delete it"
+            raise error(Reason.INVALID_TABLE, message, batch.position(row))
 
 
 def _blank_batch(like: Batch, lines: NDArray[np.int64]) -> Batch:

@@ -21,8 +21,9 @@ from thence_kb.learning.structure.search import Constraints, parents_of, search
 from thence_kb.networks.model import Floats
 from thence_kb.tables import match_labels
 
-_ROUNDS = 6
-_SWEEPS = 3
+_ROUNDS = 8
+_SWEEPS = 4
+_RESTARTS_PER_ROUND = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +47,7 @@ def find_arcs(variables: Sequence[Feature], columns: list[Cells], options: Searc
             columns[at][rows] = random.choice(known, len(rows)) if len(known) else 0
         for _ in range(_ROUNDS):
             arcs, _ = search(
-                Scorer(columns, sizes, sample_size), constraints, constraints.required, 0, random
+                Scorer(columns, sizes, sample_size), constraints, arcs, _RESTARTS_PER_ROUND, random
             )
             _redraw(Families(variables, parents_of(arcs)), columns, gaps, random)
     arcs, score = search(

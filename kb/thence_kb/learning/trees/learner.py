@@ -9,10 +9,9 @@ from thence.errors import Position, Reason, error
 from thence_kb.learning.dataset import Dataset, take
 from thence_kb.learning.features import MISSING, MISSING_LABELS, Cells, encode
 from thence_kb.learning.options import check_range
-from thence_kb.learning.trees.rules import RuleList
+from thence_kb.learning.trees.rules import MAX_DEPTH, RuleList
 from thence_kb.tables import Table
 
-MAX_DEPTH = 200
 _MAX_PATHS = 5000  # Pruning rules takes time in proportion to paths times rows.
 
 

@@ -12,7 +12,7 @@ from thence.terms import Compound, Term, Var, term_text
 from thence_kb import budget
 from thence_kb.learning.bins import number_text
 from thence_kb.learning.features import Feature
-from thence_kb.learning.trees.rules import Condition, OneOf, Rule, RuleList, Threshold
+from thence_kb.learning.trees.rules import MAX_DEPTH, Condition, OneOf, Rule, RuleList, Threshold
 
 _MISSING = "?"
 _PARTS = ("rule", "target", "column", "test", "label", "alike", "number")
@@ -161,6 +161,8 @@ class _Reader:
         try:
             counts = {classes[own.args[0]]: int(own.args[1]) for own in rows}
             conditions = tuple(self._condition(goal, case) for goal in _goals(clause.body))
+            if len(conditions) > MAX_DEPTH:
+                raise ValueError(conditions)
             return Rule(conditions, classes[label], tuple(counts.get(own, 0) for own in range(len(classes))))
         except (LookupError, TypeError, ValueError, AttributeError):
             raise self.edited(clause.position) from None

@@ -13,6 +13,7 @@ from thence_kb import budget
 from thence_kb.learning.classifier import Predictions
 from thence_kb.learning.features import Cells, Feature
 
+MAX_DEPTH = 200
 Bools = NDArray[np.bool_]
 
 
