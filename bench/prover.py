@@ -19,10 +19,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.report import SHARED_DATA, duration, print_table
+from thence.sources import Source
 from thence_kb.budget import Budget
-from thence_kb.logic.saturation.warm_up import warm_up
+from thence_kb.logic import warm_up as sat_kernels
+from thence_kb.logic.saturation import warm_up as search_kernels
 from thence_kb.logic.theory import Theory
-from thence_kb.sources import Source
 
 TPTP = SHARED_DATA / "tptp"
 REFUTED = {"Theorem", "Unsatisfiable", "ContradictoryAxioms"}
@@ -109,7 +110,8 @@ def main() -> None:
     rows = [row for row in listed if any(fnmatch.fnmatch(row["name"], name) for name in options.names)]
     provers = {"Thence": run_thence} | ({} if options.without_e else {"E --auto": run_e})
     results: dict[str, list[Result]] = {name: [] for name in provers}
-    warm_up()
+    sat_kernels.warm_up()
+    search_kernels.warm_up()
 
     def run_all() -> Iterator[list[str]]:
         for row in rows:

@@ -11,7 +11,7 @@ from thence.errors import Reason, error
 from thence_kb.budget import check
 from thence_kb.logic.clauses import Clause, Literal, clause_variables, instantiate
 from thence_kb.logic.steps import Rule, Step
-from thence_kb.logic.terms import EQUALS, App, Substitution, Term, substitute, subterms, variables_of
+from thence_kb.logic.terms import EQUALS, App, Substitution, Term, substitute, variables_of
 from thence_kb.logic.unification import match, unify
 
 
@@ -25,7 +25,8 @@ class Derived(NamedTuple):
 
 class _Place(NamedTuple):
     literal: int
-    offset: int
+    path: list[int]
+    """The argument to take at each level, from the atom down."""
     term: Term
 
 
@@ -46,21 +47,23 @@ def superpose(main: Derived, position: int, side: Derived, side_position: int) -
 
 
 def rewrite(main: Derived, position: int, side: Derived, side_position: int) -> Derived:
-    other, shift = _apart(side, main)
-    here, there = _locate(main.body, position), _locate(other, side_position)
+    here, there = _locate(main.body, position), _locate(side.body, side_position)
+    matcher = _found(match(there.term, here.term))
     body = list(main.body)
     positive, atom = body[here.literal]
-    body[here.literal] = positive, _replace_at(atom, here.offset, _other_side(other, there))
-    return _infer(Rule.DEMODULATION, tuple(body), _found(match(there.term, here.term)), main, side, shift)
+    body[here.literal] = (
+        positive,
+        _replace_at(atom, here.path, substitute(_other_side(side.body, there), matcher)),
+    )
+    return _derived(Rule.DEMODULATION, tuple(body), [main, side], ({}, matcher))
 
 
 def cut(main: Derived, position: int, side: Derived, _: int) -> Derived:
-    other, shift = _apart(side, main)
     index = _locate(main.body, position).literal
     positive, atom = main.body[index]
-    body = _without(main.body, index)
-    matcher = _found(_embed(other, ((not positive, atom), *body)))
-    return _infer(Rule.RESOLUTION, body, matcher, main, side, shift)
+    body, complement = _without(main.body, index), ((not positive, atom),)
+    matcher = _found(_embed(side.body, complement if len(side.body) == 1 else complement + body))
+    return _derived(Rule.RESOLUTION, body, [main, side], ({}, matcher))
 
 
 def factor(main: Derived, position: int, kept_position: int) -> Derived:
@@ -135,12 +138,13 @@ def _infer(
         {variable: new for variable, old in image.items() if (new := substitute(old, numbers)) != variable}
         for image in images
     )
-    body = instantiate(body, numbers)
+    return _derived(rule, instantiate(body, numbers), parents, substitutions)
+
+
+def _derived(rule: Rule, body: Clause, parents: list[Derived], unifier: tuple[Substitution, ...]) -> Derived:
     assumptions = tuple(dict.fromkeys([name for parent in parents for name in parent.assumptions]))
     steps = tuple([parent.step for parent in parents])
-    return Derived(
-        body, assumptions, Step(rule, tuple(dict.fromkeys(body)) + assumptions, steps, substitutions)
-    )
+    return Derived(body, assumptions, Step(rule, tuple(dict.fromkeys(body)) + assumptions, steps, unifier))
 
 
 def _apart(side: Derived, main: Derived) -> tuple[Clause, Substitution]:
@@ -172,16 +176,21 @@ def _matchers(pattern: Literal, literals: Clause) -> list[dict[int, Term]]:
 
 
 def _locate(clause: Clause, position: int) -> _Place:
-    for index, (_, atom) in enumerate(clause):
-        for offset, term in enumerate(subterms(atom)):
-            if position == 0:
-                return _Place(index, offset, term)
-            position -= 1
-    raise error(Reason.INTERNAL, "the search recorded a position outside its clause")
+    pending: list[tuple[Term, int, int]] = [(atom, 0, index) for index, (_, atom) in enumerate(clause)][::-1]
+    path: list[int] = []
+    while True:
+        term, depth, index = pending.pop()
+        path[depth:] = (index,)
+        if position == 0:
+            return _Place(path[0], path[1:], term)
+        position -= 1
+        if not isinstance(term, int):
+            for index in range(len(term) - 1, 0, -1):
+                pending.append((term[index], depth + 1, index))
 
 
 def _other_side(clause: Clause, side: _Place) -> Term:
-    other: Term = clause[side.literal][1][2 if side.offset == 1 else 1]
+    other: Term = clause[side.literal][1][3 - side.path[0]]
     return other
 
 
@@ -198,11 +207,10 @@ def _replace_all(term: App, old: Term, new: Term) -> App:
     return (term[0], *parts)
 
 
-def _replace_at(term: App, offset: int, new: Term) -> App:
-    index, offset = 1, offset - 1
-    while offset >= (size := sum(1 for _ in subterms(term[index]))):
-        index, offset = index + 1, offset - size
-    return (*term[:index], _replace_at(term[index], offset, new) if offset else new, *term[index + 1 :])
+def _replace_at(term: App, path: list[int], new: Term, depth: int = 0) -> App:
+    index = path[depth]
+    inner = new if depth + 1 == len(path) else _replace_at(term[index], path, new, depth + 1)
+    return (*term[:index], inner, *term[index + 1 :])
 
 
 def _found(substitution: Substitution | None) -> Substitution:

@@ -113,6 +113,7 @@ class Replay:
         has_origin = self._m[address + layout.ORIGIN]
         derived = next(premises) if has_origin else self._leaf(address, history.pop(0))
         for rule, position, partner, partner_position in history:
+            check()
             if partner:
                 derived = _BINARY_RULES[rule](derived, position, next(premises), partner_position)
             else:

@@ -137,17 +137,19 @@ SPLIT = _place()
 
 # The given-clause loop.
 CURRENT_QUEUE = _place()
-PENDING_ENTRY = _place()
+PENDING_ENTRY = _place()  # of the given clause, while its inferences are being made
+PENDING_FOLD = _place()  # twice the literal to try it with next, plus 1 for the right side
+PENDING_PARTNER = _place()
 VISIT = _place()
 KNOWN_CLAUSES = _place(VECTOR_WORDS)
 
-# The indexes of active clauses. The first four are asked for generalisations.
+# The indexes of active clauses. The first four are asked for generalisations. Their order matters.
 GOAL_TERMS = _place(NODE_WORDS)
 REWRITERS = _place(NODE_WORDS)
 UNITS = _place(NODE_WORDS)
 SUBSUMERS = _place(NODE_WORDS)
-ELIGIBLE_LITERALS = _place(NODE_WORDS)
 OTHER_LITERALS = _place(NODE_WORDS)
+ELIGIBLE_LITERALS = _place(NODE_WORDS)
 ELIGIBLE_SIDES = _place(NODE_WORDS)
 ELIGIBLE_SUBTERMS = _place(NODE_WORDS)
 OTHER_SUBTERMS = _place(NODE_WORDS)

@@ -34,9 +34,10 @@ from thence_kb.logic.saturation.engine.layout import (
     DRAFT_END,
     DRAFT_FROM_GOAL,
     DRAFT_HISTORY,
+    ELIGIBLE_LITERALS,
+    ELIGIBLE_SUBTERMS,
     EXHAUSTED,
     FIRST_ENTRY,
-    FROM_GOAL,
     HEAP,
     INPUT,
     INPUT_END,
@@ -45,18 +46,21 @@ from thence_kb.logic.saturation.engine.layout import (
     OUTCOME,
     PARTNERS,
     PENDING_ENTRY,
+    PENDING_FOLD,
+    PENDING_PARTNER,
     RESULT,
     RUNNING,
-    SET_OF_SUPPORT,
     SIZE,
     SPLITTING,
     TOP,
+    TREE,
     UNSOLVED,
     WORK,
 )
 from thence_kb.logic.saturation.engine.memory import Memory, item, pointer_to
 from thence_kb.logic.saturation.engine.passive import dequeue, pass_turn
 from thence_kb.logic.saturation.engine.sat import solve
+from thence_kb.logic.saturation.engine.selection import is_supported
 from thence_kb.logic.saturation.engine.simplification import apply_subsumers, simplify_draft
 from thence_kb.logic.saturation.engine.splitting import adopt_model, contradict, split
 from thence_kb.logic.saturation.engine.terms import after, measure_cell, orientations
@@ -73,9 +77,9 @@ def run(words: NDArray[np.int32], work: int) -> None:
         if 2 * m[TOP] - HEAP > m[CAPACITY]:
             m[OUTCOME] = CRAMPED
         elif m[PENDING_ENTRY]:
-            entry = m[PENDING_ENTRY]
-            m[PENDING_ENTRY] = m[entry + NEXT_OF_CLAUSE]
-            _infer_from(m, entry)
+            if _infer(m, m[PENDING_ENTRY]) and finish_draft(m):
+                admit_draft(m)
+            reset(m)
         elif m[NEXT_INPUT] < m[INPUT_END]:
             _draft_input(m)
             admit_draft(m)
@@ -133,27 +137,36 @@ def _give(m: Memory, given: int) -> None:
             file_clause(m, store_draft(m))
     if is_answer(m, given):
         m[OUTCOME], m[RESULT] = ANSWERED, given
-    m[PENDING_ENTRY] = m[given + FIRST_ENTRY]
+    _begin_entry(m, m[given + FIRST_ENTRY])
 
 
 @routine
-def _infer_from(m: Memory, entry: int) -> None:
-    clause = m[entry + CLAUSE]
-    is_axiom = m[SET_OF_SUPPORT] != 0 and not m[clause + FROM_GOAL]
-    literal = clause + BODY
-    while literal < body_end(m, clause) and not is_axiom:
-        for flip in range(orientations(m, literal)):
-            if fold(m, entry, literal, flip) and finish_draft(m):
-                admit_draft(m)
-            reset(m)
-        literal = after(m, literal)
-    find_partners(m, entry)
-    for index in range(m[PARTNERS + COUNT]):
-        partner = item(m, PARTNERS, index)
-        if m[OUTCOME] != RUNNING:
-            break
-        if is_axiom and not m[m[partner + CLAUSE] + FROM_GOAL]:
-            continue
-        if combine(m, entry, partner) and finish_draft(m):
-            admit_draft(m)
-        reset(m)
+def _begin_entry(m: Memory, entry: int) -> None:
+    """Line up the inferences that one entry of the given clause takes part in."""
+    while entry and not ELIGIBLE_LITERALS <= m[entry + TREE] <= ELIGIBLE_SUBTERMS:
+        entry = m[entry + NEXT_OF_CLAUSE]
+    m[PENDING_ENTRY] = entry
+    if entry:
+        clause = m[entry + CLAUSE]
+        has_folds = is_supported(m, clause) and m[entry + TREE] != ELIGIBLE_SUBTERMS
+        m[PENDING_FOLD] = 2 * (clause + BODY if has_folds else body_end(m, clause))
+        m[PENDING_PARTNER] = 0
+        find_partners(m, entry)
+
+
+@routine
+def _infer(m: Memory, entry: int) -> bool:
+    """Try the next inference in line, and say whether it has left a conclusion in BUILD."""
+    clause, literal, flip = m[entry + CLAUSE], m[PENDING_FOLD] >> 1, m[PENDING_FOLD] & 1
+    m[WORK] += 1
+    if literal < body_end(m, clause):
+        m[PENDING_FOLD] = 2 * literal + 1 if flip + 1 < orientations(m, literal) else 2 * after(m, literal)
+        return fold(m, entry, literal, flip)
+    if m[PENDING_PARTNER] < m[PARTNERS + COUNT]:
+        partner = item(m, PARTNERS, m[PENDING_PARTNER])
+        m[PENDING_PARTNER] += 1
+        return (is_supported(m, clause) or is_supported(m, m[partner + CLAUSE])) and combine(
+            m, entry, partner
+        )
+    _begin_entry(m, m[entry + NEXT_OF_CLAUSE])
+    return False

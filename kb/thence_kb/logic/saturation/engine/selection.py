@@ -47,7 +47,14 @@ from thence_kb.logic.saturation.engine.terms import (
     POSITIVE_FIRST,
 ) = range(10)
 
+_WIDE = 64
 _WORST = -(1 << 60)
+
+
+@routine
+def is_supported(m: Memory, clause: int) -> bool:
+    """Every inference needs one such premise."""
+    return m[SET_OF_SUPPORT] == 0 or m[clause + FROM_GOAL] == 1
 
 
 @routine
@@ -58,7 +65,7 @@ def is_eligible(m: Memory, clause: int, literal: int) -> bool:
 
 @routine
 def select_literals(m: Memory, clause: int) -> None:
-    is_usable_axiom = m[SET_OF_SUPPORT] != 0 and not m[clause + FROM_GOAL]
+    is_usable_axiom = not is_supported(m, clause)
     maximal_count = _mark_maximal(m, clause, is_usable_axiom)
     if m[SELECTION] == MAXIMAL or m[clause + LITERAL_COUNT] == 1 or is_usable_axiom:
         return
@@ -71,16 +78,31 @@ def select_literals(m: Memory, clause: int) -> None:
 
 @routine
 def _mark_maximal(m: Memory, clause: int, unordered: bool) -> int:
+    """In a very wide clause, mark all that one maximal literal does not beat. Marking too many is safe."""
     literal, end, count = clause + BODY, body_end(m, clause), 0
+    rivals, rivals_end = literal, literal if unordered else end
+    if m[clause + LITERAL_COUNT] > _WIDE and not unordered:
+        rivals = _one_maximal(m, clause)
+        rivals_end = after(m, rivals)
     while literal < end:
-        other = end if unordered else clause + BODY
-        while other < end and (other == literal or not literal_greater(m, other, literal)):
+        other = rivals
+        while other < rivals_end and (other == literal or not literal_greater(m, other, literal)):
             other = after(m, other)
-        maximal = int(other == end and head(m, literal) != ANSWER)
+        maximal = int(other == rivals_end and head(m, literal) != ANSWER)
         m[BY_POSITION + literal - clause - BODY] = maximal
         count += maximal
         literal = after(m, literal)
     return count
+
+
+@routine
+def _one_maximal(m: Memory, clause: int) -> int:
+    literal = best = clause + BODY
+    while literal < body_end(m, clause):
+        if literal_greater(m, literal, best):
+            best = literal
+        literal = after(m, literal)
+    return best
 
 
 @routine

@@ -47,16 +47,11 @@ from thence_kb.logic.saturation.engine.subsumption import (
     note_features,
     relate,
 )
-from thence_kb.logic.saturation.engine.terms import (
-    after,
-    count_variables,
-    head,
-    is_equation,
-    orientations,
-    probe,
-    same,
-)
+from thence_kb.logic.saturation.engine.terms import after, count_variables, head, is_equation, probe, same
 from thence_kb.logic.saturation.engine.unification import emit_without, match, reset, undo, unify
+
+# Condensing takes cubic time at worst.
+_MAX_CONDENSED = 200
 
 
 @routine
@@ -66,7 +61,8 @@ def simplify_draft(m: Memory) -> bool:
         return False
     if rewrite_draft(m) and not _tidy(m):
         return False
-    _condense(m)
+    if m[DRAFT_END] - DRAFT <= _MAX_CONDENSED:
+        _condense(m)
     return m[UNITS + POPULATION] == 0 or _apply_units(m)
 
 
@@ -110,14 +106,21 @@ def _eliminate_variable(m: Memory, literal: int) -> bool:
 
 
 @routine
+def _is_mirrored(m: Memory, one: int, other: int) -> bool:
+    return same(m, one + 1, after(m, other + 1)) and same(m, after(m, one + 1), other + 1)
+
+
+@routine
 def _earlier_twin(m: Memory, literal: int) -> int:
     """An earlier literal of the draft with the same atom, or 0."""
     other = DRAFT
     while other < literal:
         if (m[other] ^ m[literal]) & ~(1 << SIZE_BITS) == 0:
-            for flip in range(orientations(m, literal)):
-                if same(m, other, probe(m, literal, head(m, other) ^ head(m, literal), flip)):
-                    return other
+            offset, size = 1, after(m, literal) - literal
+            while offset < size and m[other + offset] == m[literal + offset]:
+                offset += 1
+            if offset == size or (is_equation(m, literal) and _is_mirrored(m, other, literal)):
+                return other
         other = after(m, other)
         m[WORK] += 1
     return 0
