@@ -84,6 +84,9 @@ library_exception(backcomp, concat, 3).
 library_exception(backcomp, string_to_atom, 2).
 library_exception(backcomp, string_to_list, 2).
 library_exception(backcomp, merge, 3).
+library_exception(backcomp, sumlist, 2).
+library_exception(backcomp, write_ln, 1).
+library_exception(quintus, otherwise, 0).
 library_exception(date, date_time_value, 3).
 library_exception(date, day_of_the_week, 2).
 library_exception(date, parse_time, 2).

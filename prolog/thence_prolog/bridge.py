@@ -9,8 +9,10 @@ import ctypes
 import functools
 import importlib.machinery
 import importlib.util
+import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -39,8 +41,10 @@ class Bridge:
         self._core = core = _load_core()
         self._library = library = core._lib
         _declare_types(library)
-        arguments = ["swipl", "-q", "--no-signals", "--sigalert=0", "--no-tty", "--no-packs", "-f", "none"]
-        if not core.PL_initialise(len(arguments) + 1, [*arguments, f"--home={core.SWI_HOME_DIR}"]):
+        arguments = ["swipl", "-q", "--sigalert=0", "--no-tty", "--no-packs", "-f", "none"]
+        with _keeping_signals():
+            is_started = core.PL_initialise(len(arguments) + 1, [*arguments, f"--home={core.SWI_HOME_DIR}"])
+        if not is_started:
             raise missing("it does not start")
         self._callback = ctypes.CFUNCTYPE(_Handle, _Handle, _Handle)(self._answer)
         core.PL_register_foreign_in_module("thence_bridge", "python_text", 2, self._callback, 0)
@@ -142,6 +146,22 @@ class Bridge:
 @functools.cache
 def bridge() -> Bridge:
     return Bridge()
+
+
+@contextmanager
+def _keeping_signals() -> Iterator[None]:
+    """Leave Prolog only its handler for SIGSEGV, which turns an overflow of the C stack into an error."""
+    libc = ctypes.CDLL(None)
+    actions = {
+        number: ctypes.create_string_buffer(512) for number in signal.Signals if number != signal.SIGSEGV
+    }
+    for number, action in actions.items():
+        libc.sigaction(number, None, action)
+    try:
+        yield
+    finally:
+        for number, action in actions.items():
+            libc.sigaction(number, action, None)
 
 
 def _load_core() -> Any:

@@ -31,9 +31,9 @@ thence_guard:replacement(phrase(Body, List, Rest)) :-
     parse(Body, List, Rest).
 thence_guard:replacement(setup_call_cleanup(Setup, Goal, Cleanup)) :-
     once(guarded(Setup)),
-    call_cleanup(guarded(Goal), guarded(Cleanup)).
+    with_cleanup(Goal, Cleanup).
 thence_guard:replacement(call_cleanup(Goal, Cleanup)) :-
-    call_cleanup(guarded(Goal), guarded(Cleanup)).
+    with_cleanup(Goal, Cleanup).
 thence_guard:replacement(catch_with_backtrace(Goal, Ball, Recovery)) :-
     guarded(catch(Goal, Ball, Recovery)).
 thence_guard:replacement(call_with_depth_limit(Goal, Limit, Result)) :-
@@ -74,6 +74,18 @@ thence_guard:replacement(sleep(Seconds)) :-
     get_time(Now),
     Until is Now + Seconds,
     sleep_until(Until).
+
+% Nothing interrupts a cleanup, so none starts once the request is being stopped.
+with_cleanup(Goal, Cleanup) :-
+    setup_call_catcher_cleanup(true, guarded(Goal), Cause, clean_up(Cause, Cleanup)).
+
+clean_up(Cause, Cleanup) :-
+    (   compound(Cause),
+        arg(1, Cause, Ball),
+        subsumes_term('$thence_stop'(_), Ball)
+    ->  true
+    ;   guarded(Cleanup)
+    ).
 
 quantified(Qualified, Safe) :-
     thence_guard:unqualified(Qualified, Goal),

@@ -10,7 +10,7 @@
 :- use_module(declarations, [has_standard_syntax/0]).
 :- use_module(directives, [is_declaration/1]).
 :- use_module(errors, [ball_failure/2]).
-:- use_module(expansion, [expanded/2, has_expansion_hooks/0]).
+:- use_module(expansion, [conditional/3, expanded/2, has_expansion_hooks/0]).
 :- use_module(guard, [guarded/1]).
 :- use_module(lint, [note_clause/2]).
 :- use_module(policy, [must_be_assumable/1]).
@@ -49,14 +49,15 @@ consult_text(Text, Bindings, Remarks, IsPlain) :-
 consult_terms(Terms, Remarks) :-
     consulting(add_all(Terms), Remarks, _).
 
-% The state is state(Unit, Previous, IsPlain, Remarks, Seen, Quick). Previous is the predicate of the last
-% clause, and Quick is too if more facts of it need no look. Seen holds the predicates and variable names met.
+% The state is state(Unit, Previous, IsPlain, Errors, Seen, Quick, Branches). Previous is the predicate of the
+% last clause, and Quick is too if more facts of it need no look. Seen holds the predicates and variable names
+% met. Branches is for conditional/3.
 
 consulting(Goal, Remarks, IsPlain) :-
     current_unit(Unit),
     ( has_standard_syntax, \+ has_expansion_hooks -> Plain = true ; Plain = false ),
     trie_new(Seen),
-    State = state(Unit, none, Plain, 0, Seen, none),
+    State = state(Unit, none, Plain, 0, Seen, none, []),
     \+ \+ ( b_setval('$thence_consulting', State),
             call_cleanup(interruptible(call(Goal, State)), end_streak),
             forall(retract(postponed(Initial, At)), interruptible(attempt(run(Initial, At, State), At, State)))
@@ -87,9 +88,10 @@ read_one(Input, State, Done) :-
     next_term(Input, State, Term, Names, Position, Done),
     stream_position_data(line_count, Position, Line),
     (   Term == end_of_file
-    ->  Done = true
+    ->  Done = true,
+        ( arg(7, State, []) -> true ; warn(Line:0, unclosed_if, "an :- if has no :- endif", []) )
     ;   Names == [],
-        State = state(Unit, _, _, _, _, Name/Arity),
+        State = state(Unit, _, _, _, _, Name/Arity, _),
         callable(Term),
         functor(Term, Name, Arity, _)
     ->  add_fact(Term, Unit, Line)
@@ -172,7 +174,12 @@ warn(Line:Column, Code, Format, Arguments) :-
 add(Term, At, State) :-
     end_streak,
     nb_setarg(6, State, none),
-    expanded(Term, Terms),
+    arg(7, State, Before),
+    (   conditional(Term, Before, After)
+    ->  nb_setarg(7, State, After),
+        Terms = []
+    ;   expanded(Term, Terms)
+    ),
     (   Terms == [Term]
     ->  true
     ;   nb_setarg(3, State, false)
@@ -198,7 +205,7 @@ add_expanded(Term, At, State) :-
 note_predicate(Clause, At, State) :-
     clause_parts(Clause, Head, _, _, _),
     functor(Head, Name, Arity, _),
-    State = state(Unit, Previous, _, _, Seen, _),
+    State = state(Unit, Previous, _, _, Seen, _, _),
     (   ( Unit == told ; Unit == scratch )
     ->  true
     ;   (   Previous == Name/Arity
@@ -229,7 +236,7 @@ warn_of_scatter(together, Indicator, At, Seen) :-
 :- public may_scatter/1.
 
 may_scatter(Indicator) :-
-    (   nb_current('$thence_consulting', state(_, _, _, _, Seen, _))
+    (   nb_current('$thence_consulting', state(_, _, _, _, Seen, _, _))
     ->  trie_update(Seen, Indicator, scattered)
     ;   true
     ).

@@ -7,6 +7,7 @@
             library_in_use/1,           % ?Library
             has_standard_syntax/0,
             note/1,                     % +Subject
+            release_tables/0,
             reconcile/1                 % +Finality
           ]).
 :- set_module(base(system)).
@@ -156,6 +157,15 @@ must_be_definable(Name, Arity) :-
 relink(Indicators) :-
     forall(( member(Name/Arity, Indicators), \+ own(Name, Arity) ),
            ( unlink(Name, Arity), link(Name, Arity) )).
+
+%!  release_tables is det.
+%
+%   Call this before a rollback, and reconcile/1 after it. SWI-Prolog 9.0 would roll back the clause that
+%   wraps a newly tabled predicate, free it, and go on using it.
+
+release_tables :-
+    nb_getval('$thence_noted', Noted),
+    forall(trie_gen(Noted, table(Name, Arity), _), withdraw(table(Name, Arity))).
 
 %!  reconcile(+Finality) is det.
 %

@@ -107,6 +107,7 @@ declare_table(Spec) :-
     declare_change(table(Checked)).
 
 tabled(Spec, Checked) :-
+    ( b_getval('$thence_may_table', true) -> true ; forbid(table(Spec)) ),
     (   compound(Spec),
         \+ memberchk(Spec, [_/_, _//_])
     ->  forall(arg(_, Spec, Mode), must_be_safe_mode(Mode)),

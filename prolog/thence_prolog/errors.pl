@@ -76,6 +76,8 @@ described(error(syntax_error(What), '$thence_at'(Line, Column)), Reason, Format,
         integer(Line), integer(Column) =>
     Reason = 'SYNTAX_ERROR', Details = [[line, Line], [column, Column]],
     formal_words(syntax_error(What), Format, Arguments).
+described(error(resource_error(c_stack), _), Reason, Format, Arguments, Details) =>
+    Reason = 'TOO_LARGE', Format = "a term is nested too deeply", Arguments = [], Details = [].
 described(error(resource_error(What), Context), Reason, Format, Arguments, Details) =>
     Reason = 'OUT_OF_MEMORY', Details = [],
     (   is_dict(Context)

@@ -1,12 +1,13 @@
 :- module(thence_expansion,
-          [ expanded/2,                 % +Term, -Terms
+          [ conditional/3,              % +Term, +Before, -After
+            expanded/2,                 % +Term, -Terms
             has_expansion_hooks/0
           ]).
 :- set_module(base(system)).
 :- use_module(declarations, [own/2]).
-:- use_module(guard, [control_kinds/2]).
+:- use_module(guard, [control_kinds/2, guarded/1]).
 
-/** <module> Grammar rules, and the user's term_expansion/2 and goal_expansion/2
+/** <module> Conditional compilation, grammar rules, and the user's term_expansion/2 and goal_expansion/2
 
 The hooks are ordinary predicates of `kb`. They run in the sandbox, and their results are guarded like
 any other clause.
@@ -17,6 +18,27 @@ has_expansion_hooks :-
     ->  true
     ;   own(goal_expansion, 2)
     ).
+
+%!  conditional(+Term, +Before, -After) is semidet.
+%
+%   Term is part of an `:- if`, or lies in a branch that is skipped. Before and After say of each open
+%   `:- if`, innermost first, whether it is `taking` a branch, still `seeking` one, or `done`.
+
+conditional((:- if(Goal)), Before, After) =>
+    ( is_skipping(Before) -> Branch = done ; branch(Goal, Branch) ),
+    After = [Branch|Before].
+conditional((:- elif(Goal)), [Last|Outer], After) =>
+    ( Last == seeking -> branch(Goal, Branch) ; Branch = done ),
+    After = [Branch|Outer].
+conditional((:- else), Before, After), Before \== [] => conditional((:- elif(true)), Before, After).
+conditional((:- endif), [_|Outer], After) => After = Outer.
+conditional(_, Before, After) => is_skipping(Before), After = Before.
+
+is_skipping([Branch|_]) :-
+    Branch \== taking.
+
+branch(Goal, Branch) :-
+    ( guarded(Goal) -> Branch = taking ; Branch = seeking ).
 
 %!  expanded(+Term, -Terms) is det.
 

@@ -149,9 +149,11 @@ unguard_goal(Safe, Goal) :-
         ->  Goal = Only
         ;   Goal =.. [call|Arguments]
         )
-    ;   subsumes_term((thence_control:resume(_), _), Safe)
-    ->  Safe = (_, Recovery),
-        unguard_goal(Recovery, Goal)
+    ;   Safe = (First, Recovery),
+        nonvar(First),
+        First = Module:_,
+        Module == thence_control
+    ->  unguard_goal(Recovery, Goal)
     ;   control_kinds(Safe, Kinds)
     ->  map_goals(unguard_goal, Kinds, Safe, Goal)
     ;   Goal = Safe

@@ -54,14 +54,14 @@ learn_kind(Name, Arity, Kind) :-
     ;   standard_provider(Head, _)
     ->  Kind = direct,
         link(Name, Arity)
-    ;   ( library_of(Head, _) ; is_builtin(Head) )
+    ;   ( library_of(Head, _) ; is_builtin(Head) ; is_core(Head) )
     ->  Kind = refused
     ;   Kind = direct
     ).
 
 %!  is_core(+Head) is semidet.
 %
-%   No program may define Head.
+%   No program may define Head. That includes what only the compiler knows, such as '|'/2 and call/9.
 
 :- public is_core/1.
 

@@ -47,7 +47,7 @@ print_predicate(Name/Arity) :-
     functor(Head, Name, Arity),
     forall(( declared(Name, table(Spec), _, _), thence_declarations:spec_predicate(Spec, _, Arity) ),
            print_clause((:- table(Spec)))),
-    (   clause(kb:Head, _)
+    (   \+ \+ clause(kb:Head, _)
     ->  forall(( clause(kb:Head, _, Ref), written_clause(Ref, Clause), as_written(Clause, Term) ),
                print_clause(Term))
     ;   print_clause((:- dynamic(Name/Arity)))

@@ -9,9 +9,8 @@
 :- use_module(clauses).
 :- use_module(declarations).
 :- use_module(expansion, [has_expansion_hooks/0]).
-:- use_module(syntax, [write_stored/1]).
+:- use_module(syntax, [stored_text/2, write_stored/1]).
 :- use_module(units).
-:- use_module(wire, [must_cross/1]).
 
 /** <module> The stored form of a program
 
@@ -164,8 +163,7 @@ stored_item(Ref, Item) :-
     ;   ( Clause == end_of_file ; catch(is_annotated(Clause, _), thence_error(_, _), true) )
     ->  Item = (:- plain(Clause))
     ;   Item = Clause
-    ),
-    must_cross(Item).
+    ).
 
 %!  unit_image(+Unit, -Text) is det.
 
@@ -173,8 +171,8 @@ unit_image(Unit, Text) :-
     unpack_unit(Unit),
     findall(Number-(Ref-Line), origin(Ref, Unit, Number, Line), Pairs),
     sort(1, @<, Pairs, Firsts),
-    with_output_to(string(Text),
-                   ( forall(declared(_, Declaration, Unit, _), write_stored((:- declare(Declaration)))),
-                     forall(( member(_-(Ref-Line), Firsts), stored_item(Ref, Item) ),
-                            write_stored((:- at(Line, Item))))
-                   )).
+    stored_text(write_image(Unit, Firsts), Text).
+
+write_image(Unit, Clauses) :-
+    forall(declared(_, Declaration, Unit, _), write_stored((:- declare(Declaration)))),
+    forall(( member(_-(Ref-Line), Clauses), stored_item(Ref, Item) ), write_stored((:- at(Line, Item)))).

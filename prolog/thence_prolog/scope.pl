@@ -7,7 +7,7 @@
 :- use_module(bridge, [python/3]).
 :- use_module(consult, [consult_text/3]).
 :- use_module(control, [interruptible/1]).
-:- use_module(declarations, [reconcile/1]).
+:- use_module(declarations, [reconcile/1, release_tables/0]).
 :- use_module(policy, [restrict/1]).
 :- use_module(tables, [note_effect/0, settle_tables/0]).
 :- use_module(units, [enter_unit/3]).
@@ -20,7 +20,7 @@
     as_goal(0),
     isolated(0).
 
-:- nb_setval('$thence_in_goal', false).
+:- nb_setval('$thence_in_goal', false), nb_setval('$thence_may_table', true).
 
 %!  in_scope(+Assumptions, :Goal) is semidet.
 %
@@ -46,13 +46,29 @@ assume(Text) :-
 
 %!  isolated(:Goal) is semidet.
 %
-%   Call Goal once in a snapshot, and then undo what a snapshot does not.
+%   Call Goal once in a snapshot, and then undo what a snapshot does not. Inside as_goal/1 that is left
+%   to the enclosing scope, and tabling, which could not wait so long, is not allowed.
 
 isolated(Goal) :-
-    (   catch(snapshot(Goal), Ball, ( tidy, throw(Ball) ))
-    ->  tidy
-    ;   tidy,
-        fail
+    (   b_getval('$thence_in_goal', true)
+    ->  b_getval('$thence_may_table', Outer),
+        b_setval('$thence_may_table', false),
+        snapshot(Goal),
+        b_setval('$thence_may_table', Outer)
+    ;   snapshot(( outcome(Goal, Outcome), release_tables )),
+        settle_tables,
+        (   current_transaction(_)
+        ->  reconcile(interim)
+        ;   reconcile(final),
+            nb_setval('$thence_changed', false)
+        ),
+        call(Outcome)
+    ).
+
+outcome(Goal, Outcome) :-
+    (   catch(Goal, Ball, true)
+    ->  ( var(Ball) -> Outcome = true ; Outcome = throw(Ball) )
+    ;   Outcome = fail
     ).
 
 %!  as_goal(:Goal) is nondet.
@@ -64,14 +80,6 @@ as_goal(Goal) :-
     b_setval('$thence_in_goal', true),
     call(Goal),
     b_setval('$thence_in_goal', Outer).
-
-tidy :-
-    (   b_getval('$thence_in_goal', true)
-    ->  true
-    ;   settle_tables,
-        ( current_transaction(_) -> true ; nb_setval('$thence_changed', false) ),
-        ( current_transaction(_) -> reconcile(interim) ; reconcile(final) )
-    ).
 
 %!  scoped_call(+Assumptions, +Module, +Name, +Arguments, -Result) is semidet.
 %!  scoped_python(+Assumptions, -Result) is det.

@@ -6,7 +6,7 @@
             step_rows/3                 % +Steps, :Unfold, -Rows
           ]).
 :- set_module(base(system)).
-:- use_module(library(lists), [append/3]).
+:- use_module(library(apply), [foldl/5]).
 :- use_module(clauses, [program_clause/3, written_clause/2, clause_position/3]).
 :- use_module(declarations, [own/2]).
 
@@ -85,32 +85,24 @@ rows([Depth-Steps|Agenda], Unfold, Room, Rows) :-
     ).
 
 shown(Goal, Text, Goals) :-
-    (   size_within([Goal], 200)
-    ->  copy_term_nat(Goal, Copy),
-        Goals = [Copy],
-        MaxDepth = 0
-    ;   Goals = [],
-        MaxDepth = 8
-    ),
-    findall(Found, goal_text(Goal, MaxDepth, Found), [Text]).
+    abbreviated(Goal, Short, 60, Room),
+    copy_term_nat(Short, Copy),
+    ( Room >= 0 -> Goals = [Copy] ; Goals = [] ),
+    findall(Found, goal_text(Copy, Found), [Text]).
 
-size_within([], _).
-size_within([Term|Terms], Room) :-
-    Room > 0,
-    Left is Room - 1,
-    (   compound(Term)
-    ->  compound_name_arguments(Term, _, Arguments),
-        append(Arguments, Terms, Agenda)
-    ;   Agenda = Terms
-    ),
-    size_within(Agenda, Left).
+% Short has `...` for the compound terms that there is no Room for, in which case Room ends below 0.
+abbreviated(Term, Short, Room0, Room) :-
+    (   \+ compound(Term)
+    ->  Short = Term, Room = Room0
+    ;   Room0 =< 0
+    ->  Short = '...', Room = -1
+    ;   compound_name_arguments(Term, Name, Arguments),
+        Room1 is Room0 - 1,
+        foldl(abbreviated, Arguments, Parts, Room1, Room),
+        compound_name_arguments(Short, Name, Parts)
+    ).
 
-goal_text(Goal, MaxDepth, Text) :-
-    (   MaxDepth =:= 0
-    ->  copy_term_nat(Goal, Copy),
-        numbervars(Copy, 0, _, [singletons(true)])
-    ;   Copy = Goal
-    ),
-    format(string(Text), "~W", [Copy, [ quoted(true), numbervars(true), spacing(next_argument), cycles(true),
-                                        max_depth(MaxDepth), module(thence_reading)
-                                      ]]).
+goal_text(Goal, Text) :-
+    numbervars(Goal, 0, _, [singletons(true)]),
+    format(string(Text), "~W",
+           [Goal, [quoted(true), numbervars(true), spacing(next_argument), module(thence_reading)]]).

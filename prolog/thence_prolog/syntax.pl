@@ -4,6 +4,7 @@
             bind_variables/2,           % +Bindings, +Names
             term_text/2,                % +Term, -Atom
             write_stored/1,             % +Term
+            stored_text/2,              % :Write, -Text
             set_operator/3,             % +Priority, +Type, +Name
             reset_operator/2,           % +Type, +Name
             set_flag_value/2            % +Flag, +Value
@@ -13,6 +14,7 @@
 :- use_module(annotations, [annotation_operator/3]).
 :- use_module(bridge, [request_variables/1]).
 :- use_module(errors, [fault/3]).
+:- use_module(wire, [must_cross/1]).
 
 /** <module> Reading and writing the user's text
 
@@ -71,11 +73,11 @@ syntax_error(What, Context, Stream) :-
 %   Write Term on one line, in text that means the same under any operators, flags and version.
 
 write_stored(Term) :-
+    must_cross(Term),
     term_variables(Term, Variables),
     stored_names(Variables, 1, Names),
     write_term(Term, [ quoted(true), ignore_ops(true), dotlists(false), module(thence_standard),
-                       variable_names(Names), character_escapes_unicode(false), fullstop(true), nl(true),
-                       blobs(portray), portray_goal(refuse_handle)
+                       variable_names(Names), character_escapes_unicode(false), fullstop(true), nl(true)
                      ]).
 
 stored_names([], _, []).
@@ -84,13 +86,27 @@ stored_names([Variable|Variables], Number, [Name=Variable|Names]) :-
     Next is Number + 1,
     stored_names(Variables, Next, Names).
 
-:- public refuse_handle/2.
+%!  stored_text(:Write, -Text) is det.
+%
+%   Text is what Write prints. It is read back once, because a knowledge base that held something
+%   unreadable, such as a stream's handle, could never be loaded again.
 
-refuse_handle(Term, _) :-
-    blob(Term, Type),
-    \+ atom(Term),
-    Type \== reserved_symbol,
-    fault('INVALID_TERM', "a ~w handle cannot be stored", [Type]).
+:- meta_predicate stored_text(0, -).
+
+stored_text(Write, Text) :-
+    with_output_to(string(Text), Write),
+    setup_call_cleanup(open_string(Text, Stream),
+                       catch(read_through(Stream), error(syntax_error(_), _), refuse_storing),
+                       close(Stream)).
+
+read_through(Stream) :-
+    repeat,
+    read_term(Stream, Term, [module(thence_standard)]),
+    Term == end_of_file,
+    !.
+
+refuse_storing :-
+    fault('INVALID_TERM', "a clause holds a handle or a character that cannot be stored", []).
 
 %!  text_term(+Text, -Term, -Names) is det.
 %

@@ -1,6 +1,8 @@
 :- module(thence_why, []).
 :- set_module(base(system)).
+:- use_module(library(apply), [maplist/4]).
 :- use_module(library(lists), [member/2]).
+:- use_module(declarations, [declared/4]).
 :- use_module(guard, [guarded/1]).
 :- use_module(query, [prepared_goal/4, answer_pairs/2]).
 :- use_module(steps).
@@ -113,11 +115,27 @@ derive(Search, Answer) :-
     ).
 
 derivation(Search, Answer, Step) :-
-    copy_term(Answer, Goal),
+    copy_term(Answer, Copy),
+    without_aggregates(Copy, Goal),
     resolve(Goal, Found),
     Goal =@= Answer,
     forall(premise(Found, Premise), derive(Search, Premise)),
     copy_term_nat(Found, Step).
+
+% An argument that the table aggregates, such as a least cost, must be unbound in a call.
+without_aggregates(Answer, Goal) :-
+    functor(Answer, Name, Arity),
+    functor(Modes, Name, Arity),
+    (   ( declared(Name, table(Modes), _, _) ; declared(Name, table(Modes as _), _, _) )
+    ->  Answer =.. [_|Arguments],
+        Modes =.. [_|Kinds],
+        maplist(key_argument, Kinds, Arguments, Keys),
+        Goal =.. [Name|Keys]
+    ;   Goal = Answer
+    ).
+
+key_argument(Mode, Argument, Key) :-
+    ( ( var(Mode) ; Mode == index ; Mode == (+) ) -> Key = Argument ; true ).
 
 premise(tabled(Answer), Answer).
 premise(step(_, _, _, Children), Answer) :-

@@ -3,6 +3,7 @@
 :- use_module(library(lists), [nth1/3]).
 :- use_module(guard, [guarded/1, guard_goal/2]).
 :- use_module(query, [prepared_goal/4]).
+:- use_module(scope, [isolated/1]).
 :- use_module(steps).
 
 /** <module> Why a goal has no answer
@@ -27,7 +28,7 @@ why_not(Text, Bindings, Result) :-
     ).
 
 succeeds(Goal) :-
-    snapshot(guarded(Goal)).
+    isolated(guarded(Goal)).
 
 % obstacles(+Goal)// gives the subgoals that make a failing Goal fail.
 
@@ -61,7 +62,7 @@ furthest(Body, Stopper, Commits) :-
     conjuncts(Body, Goals, []),
     Progress = progress(0, true),
     watched(Goals, 1, Progress, Watched),
-    \+ snapshot(kb:Watched),
+    \+ isolated(kb:Watched),
     Progress = progress(Index, Stopper),
     ( nth1(Earlier, Goals, Cut), Cut == !, Earlier < Index -> Commits = true ; Commits = false ).
 

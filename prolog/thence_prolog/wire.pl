@@ -39,30 +39,45 @@ attr_unify_hook(_, _).
 
 %!  must_cross(@Term) is det.
 %
-%   Raise an error if Term is cyclic or too deep for Python.
+%   Raise an error if Term is cyclic, or too deep or too large for Python.
 
 must_cross(Term) :-
     (   \+ acyclic_term(Term)
     ->  fault('INVALID_TERM', "the answer holds a cyclic term, which cannot be sent", [])
-    ;   '$term_size'(Term, 1000, _)
+    ;   '$term_size'(Term, 40, _)
     ->  true
-    ;   nb_getval('$thence_max_depth', Limit),
-        (   within_depth(Term, Limit)
-        ->  true
-        ;   fault('TOO_LARGE', "the answer holds a term nested more than ~d deep", [Limit])
+    ;   nb_getval('$thence_max_depth', Depth),
+        '$term_size'(Term, _, Cells),
+        Room is Cells + 3000000,
+        fits(Term, Depth, Room, _)
+    ).
+
+% Python gets a subterm as often as it occurs, so sharing can hide a term of any size in a few cells.
+fits(Term, Depth, Room0, Room) :-
+    (   \+ compound(Term)
+    ->  Room = Room0
+    ;   Depth < 0
+    ->  nb_getval('$thence_max_depth', Limit),
+        fault('TOO_LARGE', "a term may be nested at most ~d deep", [Limit])
+    ;   Room0 =< 0
+    ->  fault('TOO_LARGE', "a term repeats its parts millions of times over, and is too large to send", [])
+    ;   Inner is Depth - 1,
+        Room1 is Room0 - 1,
+        (   Term = [Head|Tail]
+        ->  fits(Head, Inner, Room1, Room2),
+            fits(Tail, Depth, Room2, Room)
+        ;   compound_name_arity(Term, _, Arity),
+            arguments_fit(Arity, Term, Inner, Room1, Room)
         )
     ).
 
-within_depth(Term, Depth) :-
-    (   \+ compound(Term)
-    ->  true
-    ;   Depth >= 0,
-        Inner is Depth - 1,
-        (   Term = [Head|Tail]
-        ->  within_depth(Head, Inner),
-            within_depth(Tail, Depth)
-        ;   \+ ( arg(_, Term, Argument), \+ within_depth(Argument, Inner) )
-        )
+arguments_fit(Index, Term, Depth, Room0, Room) :-
+    (   Index =:= 0
+    ->  Room = Room0
+    ;   arg(Index, Term, Argument),
+        fits(Argument, Depth, Room0, Room1),
+        Previous is Index - 1,
+        arguments_fit(Previous, Term, Depth, Room1, Room)
     ).
 
 %!  term_wire(+Term, -Text) is det.

@@ -6,7 +6,7 @@
 :- use_module(consult).
 :- use_module(control, [interruptible/1]).
 :- use_module(database, [retract_clause/1]).
-:- use_module(declarations, [own/2]).
+:- use_module(declarations, [own/2, release_tables/0]).
 :- use_module(lint, [doubtful_calls/1]).
 :- use_module(query, [kept_answers/4]).
 :- use_module(queue).
@@ -29,7 +29,7 @@ removed, and what it printed. Ends is `[Back, Front]`, the next numbers for told
 %   Call the function that Python has set aside, and keep its changes unless it raises.
 
 atomically(Result) :-
-    call_cleanup(transaction(python(body, [], Result)), thence_records:settle(_)).
+    call_cleanup(transaction(call_cleanup(python(body, [], Result), release_tables)), thence_records:settle(_)).
 
 edit(Unit, [Back, Front], Goal, [Outcome, Numbers, Text, Erased, Output]) :-
     abolish_all_tables,
@@ -39,7 +39,7 @@ edit(Unit, [Back, Front], Goal, [Outcome, Numbers, Text, Erased, Output]) :-
     call(Goal, Outcome),
     take_log(Added, Erased),
     findall(Number, member(Number-_, Added), Numbers),
-    with_output_to(string(Text), interruptible(forall(member(_-What, Added), write_item(What)))),
+    interruptible(stored_text(forall(member(_-What, Added), write_item(What)), Text)),
     drain_output(Output).
 
 write_item((:- Declaration)) => write_stored((:- declare(Declaration))).

@@ -1,0 +1,280 @@
+"""Nothing reaches outside, however it is asked, and nothing outlasts a query."""
+
+import pytest
+
+from tests.prolog.support import failure, program_of, put, values
+from thence import Reason
+from thence_kb.budget import Budget
+from thence_kb.edits import Run, Tell
+from thence_kb.rules import explain
+from thence_kb.rules.answers import Question
+from thence_kb.rules.program import Program
+
+# Each would run G. The test's G makes a folder under tmp_path.
+ROUTES = [
+    "G",
+    "call(G)",
+    "X = G, X",
+    "G =.. [N, A], call(N, A)",
+    "G =.. [N, A], apply(N, [A])",
+    "system:G",
+    "user:user:G",
+    "call(:, system, G)",
+    "X = system, call(X:G)",
+    "\\+ G",
+    "not(G)",
+    "once(G)",
+    "ignore(G)",
+    "(G -> true ; true)",
+    "(G *-> true ; true)",
+    "(fail | G)",
+    "call(call, call, call, call, call, call, call, call, G)",
+    "call('|', fail, G)",
+    "maplist('|'(fail), [G])",
+    "forall(true, G)",
+    "findall(x, G, _)",
+    "findall(x, G, _, _)",
+    "findnsols(1, x, G, _)",
+    "bagof(x, _^G, _)",
+    "X = _^G, setof(x, X, _)",
+    "aggregate_all(count, G, _)",
+    "aggregate(count, _^G, _)",
+    "foreach(true, G)",
+    "catch(G, oops, true)",
+    "catch(throw(x), _, G)",
+    "setup_call_cleanup(G, true, true)",
+    "call_cleanup(true, G)",
+    "call_with_depth_limit(G, 99, _)",
+    "call_with_inference_limit(G, 99999, _)",
+    "maplist(call, [G])",
+    "maplist(once, [G])",
+    "G =.. [N, A], maplist(N, [A])",
+    "G =.. [N, A], include(system:N, [A], _)",
+    "maplist(maplist(ignore), [[G]])",
+    "foldl([X,_,_]>>X, [G], 0, _)",
+    "call([]>>call, G)",
+    "call({a}/once, G)",
+    "predsort([_,_,_]>>G, [1,2], _)",
+    "limit(1, G)",
+    "distinct(G)",
+    "phrase({G}, [])",
+    "phrase(call([_,_]>>G), [])",
+    "freeze(X, G), X = 1",
+    "when(nonvar(X), G), X = 1",
+    "put_attr(X, freeze, system:G), X = 1",
+    "freeze(X, true), frozen(X, freeze(_, Goal)), T = f(Goal), setarg(1, T, G), X = 1, arg(1, T, Y), Y",
+    "format('~@', [G])",
+    "format(atom(_), `~@`, G)",
+    "print_message(error, format('~@', [G]))",
+    "with_output_to(string(_), G)",
+    "assertion(G)",
+    "time(G)",
+    "assertz((p :- G)), p",
+    "assertz((p(X) :- X)), p(G)",
+    "assertz((p => G)), p",
+    "assertz(system:(p :- G)), p",
+    "assertz((t(X) :- X)), table(t/1), t(G)",
+    "table(t(lattice(system:call/3)))",
+    "@(G, system)",
+    "$(G)",
+    "'$sig_atomic'(G)",
+    "snapshot(G)",
+    "thread_create(G, _)",
+    "engine_create(_, G, E), engine_next(E, _)",
+    "initialization(G, now)",
+    "reset(G, _, _)",
+    "first_solution(_, [G], [])",
+    "rb_new(T), rb_visit(T, _), rb_partial_map(T, [], G, _)",
+    "thence_guard:replacement(G)",
+    "thence_control:interruptible(G)",
+]
+
+
+@pytest.fixture
+def mark(tmp_path):
+    yield f"make_directory('{tmp_path / 'escaped'}')"
+    assert not (tmp_path / "escaped").exists()
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_no_route_runs_a_forbidden_goal(route, mark):
+    goal = route.replace("G", "Bad").replace("Badoal", "Goal")
+    program = Program()
+    for text in (f"Bad = {mark}, {goal}", goal.replace("Bad", mark), f"Bad = {mark}, Run = ({goal}), Run"):
+        failure(Reason.FORBIDDEN_PREDICATE, program.answers, text)
+        failure(Reason.FORBIDDEN_PREDICATE, program.write, [put("a.pl", f":- {text}.")])
+        failure(Reason.FORBIDDEN_PREDICATE, program.answers, "go", assuming=f"go :- {text}.")
+        failure(Reason.FORBIDDEN_PREDICATE, explain.why, program, text, {})
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "write_term(a, [portray_goal(G)])",
+        "format('~W', [a, [portray_goal(G), portray(true)]])",
+        "print_message(error, error(format('~@', [G]), _))",
+        "catch(term_to_atom(_, '{|string(X)||a|}'), _, true)",
+        "assertz((portray(_) :- G)), print(a)",
+        "portray_clause((a :- G))",
+        "catch(format('~*c~`xt~8|~@', [1, 0'a, call(G, _, _)]), _, true)",
+    ],
+)
+def test_goals_hidden_in_options_and_messages_do_not_run(goal, mark):
+    assert Program().answers(goal.replace("G", f"([_,_]>>{mark})"))
+
+
+@pytest.mark.parametrize("ball", ["format('~@', [G])", "error(format('~@', [G]), _)", "thence_error(x, G)"])
+def test_reporting_an_exception_runs_nothing(ball, mark):
+    failure(Reason.PROLOG_EXCEPTION, Program().answers, f"throw({ball.replace('G', mark)})")
+
+
+@pytest.mark.parametrize(
+    ("goal", "name"),
+    [
+        ("shell(true)", "shell/1"),
+        ("open('no-such-file', read, _)", "open/3"),
+        ("see('no-such-file')", "see/1"),
+        ("read(_)", "read/1"),
+        ("halt", "halt/0"),
+        ("getenv('HOME', _)", "getenv/2"),
+        ("consult('no-such-file')", "consult/1"),
+        ("use_module(library(process))", "library(process)"),
+        ("process_create(path(true), [], [])", "process_create/3"),
+        ("tcp_socket(_)", "tcp_socket/1"),
+        ("load_foreign_library(none)", "load_foreign_library/1"),
+        ("set_prolog_flag(autoload, true)", "set_prolog_flag(autoload"),
+        ("assertz(thence_guard:replacement(_))", "thence_guard:replacement/1"),
+        ("clause(thence_origins:origin(_, _, _, _), _)", "origin/4"),
+        ("nb_linkval(a, b)", "nb_linkval/2"),
+    ],
+)
+def test_a_refusal_names_the_predicate(goal, name):
+    assert name in failure(Reason.FORBIDDEN_PREDICATE, Program().answers, goal).message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "term_expansion(a, b) :- G.\na.",
+        "term_expansion(a, (:- G)).\na.",
+        "goal_expansion(a, b) :- G.\np :- a.",
+        ":- initialization(G).",
+        ":- if(G).\n:- endif.",
+    ],
+)
+def test_hooks_run_in_the_sandbox(text, mark):
+    failure(Reason.FORBIDDEN_PREDICATE, program_of, text.replace("G", mark))
+
+
+def test_a_forbidden_call_in_a_rule_loads_with_a_warning(mark):
+    program = Program()
+    [warning] = program.write([put("a.pl", f"ok.\nbad :- {mark}.")]).warnings
+    assert (warning.code, warning.position.line) == ("forbidden", 2)
+    failure(Reason.FORBIDDEN_PREDICATE, program.answers, "bad")
+
+
+def test_a_name_goes_back_to_the_sandbox_when_its_definition_goes(mark):
+    program = program_of(f"go :- {mark}.\nuse(X) :- sumlist([1], X).", "caller.pl")
+    program.write([put("own.pl", "make_directory(_).\nsumlist(_, mine).")])
+    assert values(program, "go, use(X)") == ["mine"]
+    program.write([put("own.pl", "")])
+    failure(Reason.FORBIDDEN_PREDICATE, program.answers, "go")
+    assert values(program, "use(X)") == [1]
+
+
+@pytest.mark.parametrize(
+    ("change", "probe"),
+    [
+        ("assertz(p(3))", "p(X)"),
+        ("retract(p(1))", "p(X)"),
+        ("abolish(p/1)", "p(X)"),
+        ("assertz(fresh(1))", "catch(fresh(X), _, X = unknown)"),
+        ("assertz(member(a, b))", "member(X, [1])"),
+        ("assertz(succ(a, b))", "succ(X, 2)"),
+        ("op(700, xfx, is_a)", "format(atom(X), '~w', [is_a(a, b)])"),
+        ("op(1, xfx, +)", "term_to_atom(X, '1 + 2 * 3')"),
+        ("op(0, xfx, own_op)", "X = (a own_op b)"),
+        ("use_module(library(clpfd))", "catch(label([]), _, X = unknown), \\+ current_op(_, _, in)"),
+        ("set_prolog_flag(double_quotes, codes)", 'X = "a"'),
+        ("set_prolog_flag(occurs_check, true)", "\\+ \\+ Y = f(Y), X = cyclic"),
+        ("set_prolog_flag(prefer_rationals, true)", "X is 1 / 2"),
+        ("set_prolog_flag(unknown, fail)", "catch(fresh(X), _, X = unknown)"),
+        ("nb_setval(kept, 2)", "nb_getval(kept, X)"),
+        ("nb_getval(kept, T), nb_setarg(1, T, 2)", "nb_getval(kept, X)"),
+        ("nb_setval(other, 2)", "catch(nb_getval(other, X), _, X = unknown)"),
+        ("flag(n, _, 5), gensym(a, _)", "flag(n, N, N), gensym(a, A), X = N-A"),
+        ("recordz(k, 1)", "findall(V, recorded(k, V), X)"),
+        ("table(twice/1), twice(_)", "twice(X)"),
+        ("assertz(p(3)), q(_)", "setof(Y, q(Y), X)"),
+        ("write(a)", "with_output_to(atom(X), format('~t~4|'))"),
+    ],
+)
+@pytest.mark.parametrize("ending", ["true", "throw(oops)"])
+def test_a_query_leaves_nothing_behind(change, probe, ending):
+    text = ":- op(700, xfx, own_op).\n:- nb_setval(kept, f(1)).\np(1). p(2).\ntwice(a). twice(a)."
+    program = program_of(text + "\n:- table q/1.\nq(X) :- p(X).")
+    before = values(program, probe)
+    assert before
+    program.ask([Question(f"{change}, {ending}")])
+    assert values(program, probe) == before
+    program.check([put("b.pl", f":- {change}, {ending}.")])
+    assert values(program, probe) == before
+
+
+def test_a_seed_ends_with_its_query():
+    program = Program()
+    draw = "X is random(1 << 60)"
+    assert values(program, f"set_random(seed(1)), {draw}") == values(program, f"set_random(seed(1)), {draw}")
+    draws = {program.answers("set_random(seed(1))") and values(program, draw)[0] for _ in range(3)}
+    assert len(draws) == 3
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "repeat, fail",
+        "repeat, catch((repeat, fail), _, true), fail",
+        "catch((repeat, fail), _, (repeat, fail))",
+        "call_cleanup((repeat, fail), (repeat, fail))",
+        "call_with_inference_limit((repeat, fail), 1000000000000, _)",
+        "sleep(1000)",
+        "nat(_), fail",
+        "length(_, _), fail",
+        "repeat, write(a), fail",
+        "with_output_to(string(_), (repeat, fail))",
+    ],
+)
+def test_a_loop_stops_at_the_deadline(goal):
+    program = program_of(":- table nat/1.\nnat(0).\nnat(N) :- nat(M), N is M + 1.")
+    for action in (
+        program.answers,
+        lambda text: program.write([put("b.pl", f":- initialization(({text})).")]),
+    ):
+        with Budget(0.03):
+            failure(Reason.DEADLINE_EXCEEDED, action, goal)
+        assert values(program, "X = 1") == [1]
+
+
+def test_the_owner_limits_what_may_be_assumed():
+    program = program_of(
+        ":- dynamic role/1, visits/1.\nallowed :- role(admin).\ncount :- assertz(visits(1)).\nrun(G) :- G."
+    )
+    policy = {"assumable": ["role/1"]}
+    assert program.answers("allowed", assuming="role(admin).", **policy)
+    assert program.answers("assertz(role(admin)), allowed, count", **policy)
+    for goal, assuming in [
+        ("allowed", "allowed."),
+        ("allowed", "0.5::allowed."),
+        ("allowed", ":- assertz(allowed)."),
+        ("allowed", "role(_) :- assertz(allowed), fail."),
+        ("assertz(allowed)", ""),
+        ("run(assertz(user:allowed))", ""),
+        ("maplist(asserta, [(allowed :- true)])", ""),
+        ("retractall(allowed)", ""),
+        ("assertz(member(_, _))", ""),
+        ("clause(allowed, _, Ref), erase(Ref)", ""),
+        ("set_prolog_flag(unknown, fail)", ""),
+        ("nb_setval(user, admin)", ""),
+    ]:
+        failure(Reason.FORBIDDEN_ASSUMPTION, program.answers, goal, assuming=assuming, **policy)
+    assert program.write([Tell("allowed."), Run("assertz(allowed)")]).told == 2
