@@ -4,7 +4,7 @@ import math
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +82,7 @@ def in_pyagrum(model: Model) -> Any:
         return agrum.loadID(str(path))
 
 
-def engine_for(diagram: Any, order: Sequence[str]) -> Any:
+def engine_for(diagram: Any, order: Iterable[str]) -> Any:
     engine = agrum.ShaferShenoyLIMIDInference(diagram)
     engine.addNoForgettingAssumption(list(order))
     return engine
@@ -196,7 +196,7 @@ def stages() -> Iterator[list[object]]:
 def batch(kb: thence.KnowledgeBase) -> Iterator[list[object]]:
     model, rng, rows = treated_hepar2(), np.random.default_rng(2), 50_000
     names = [name for name, node in model.nodes.items() if node.role is Role.CHANCE][-20:]
-    table = {name: rng.choice([*model.nodes[name].states, None], rows).tolist() for name in names}
+    table = {name: rng.choice([*model.nodes[name].states, ""], rows).tolist() for name in names}
     cases = [{name: column[row] for name, column in table.items() if column[row]} for row in range(10)]
     engine = engine_for(in_pyagrum(model), ["Treat"])
     peer = per_case(lambda case: peers_meu(engine, case), cases)

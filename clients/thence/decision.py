@@ -40,7 +40,7 @@ class DecisionMethods(BatchMethods[Mode]):
     def attach(self, *parts: Node | Table) -> "DecisionMethods[Mode]":
         """This network with `Choice` and `Utility` nodes added, for questions about decisions.
 
-        A utility may also be a table: a column for each parent, and the utility last. Nothing is stored.
+        A utility may also be a table: a column for each parent, and one for the utility. Nothing is stored.
         """
         attachment = pb.Attachment()
         attachment.MergeFrom(self._attachment or pb.Attachment())

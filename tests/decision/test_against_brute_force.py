@@ -159,11 +159,11 @@ def test_vpi_with_limited_memory_informs_that_decision_alone():
                     )
 
 
-def test_ranking_is_the_same_without_a_plan_to_share(monkeypatch):
+def test_ranking_is_the_same_when_few_variables_can_share_a_plan(monkeypatch):
     def values():
         rankings = (diagram.rank_observations(**given) for _, diagram, given, _ in cases(SEEDS[:20]))
         return [{found.variables: found.value for found in ranking.observations} for ranking in rankings]
 
     shared = values()
-    monkeypatch.setattr(information, "_shared_plan", lambda *_: None)
+    monkeypatch.setattr(information, "CHEAP_WORK", -20)
     assert values() == list(map(close, shared))

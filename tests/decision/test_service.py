@@ -112,6 +112,9 @@ def test_attached_actions_store_nothing_and_follow_the_network(kb, examples):
             "c.csv",
             b"\xef\xbb\xbfburglary;respond;EUR\r\nNO;No;0,0\r\nyes;no;-5000,0\r\n;;\r\nyes;yes;-200\r\nno;yes;-200",
         ),
+        Source(
+            "c.csv", b"Utility,Respond,note,Burglary\n-200,yes,a,yes\n-200,yes,,no\n-5000,no,,yes\n0,no,,no\n"
+        ),
         {"Respond": ["yes", "yes", "no", "no"], "Burglary": ["yes", "no"] * 2, "u": [-200, -200, -5000, 0]},
     ],
 )
@@ -123,9 +126,9 @@ def test_a_utility_may_be_a_table(kb, table):
     ("text", "message"),
     [
         ("Respond,Burglry,u\nyes,yes,1", "c.csv:1: .*did you mean 'Burglary'"),
-        ("u,Respond\n1,yes\n2,no", "c.csv:1: the last column must hold the utility"),
+        ("Respond\nyes\nno", "c.csv:1: every column is a variable"),
         ("Respond,u\nyes,1\nmaybe,2", "c.csv:3: unknown state of Respond"),
-        ("Respond,u\nyes,1\nno,lots", "c.csv:3: expected a utility"),
+        ("Respond,u\nyes,1\nno,lots", "c.csv:3: expected a number"),
         ("Respond,u\nyes,1\nyes,2", "c.csv:3: an earlier row"),
         ("Respond,u\nyes,1", "c.csv:1: .*no.* is missing"),
     ],

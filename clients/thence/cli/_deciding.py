@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import thence
-from thence.cli._evidence import pairs
+from thence.cli._evidence import pairs, split_names
 from thence.cli._table_output import answer_table, table_writer
 from thence.cli._target import Target
 from thence.decided import Decided
@@ -20,10 +20,15 @@ class Deciding:
         self, target: Target, network: thence.Network, options: dict[str, Any], given: dict[str, Any]
     ) -> None:
         self.target, self.network, self.options = target, network, options
-        self.given = {**given, "order": self._names([options["order"] or ""])}
-        observes = pairs(options["observe"], "--observe")
+        self.given = {**given, "order": split_names(network, options["order"])}
+        observes = {
+            name: split_names(network, [seen])
+            for name, seen in pairs(options["observe"], "--observe").items()
+        }
         actions = [
-            thence.Choice(name, _split(listed), parents=self._names([observes.pop(name, "")]))
+            thence.Choice(
+                name, [option.strip() for option in listed.split(",")], parents=observes.pop(name, [])
+            )
             for name, listed in pairs(options["action"], "--action").items()
         ]
         if observes:
@@ -45,13 +50,15 @@ class Deciding:
         wants_policy = self.target.json or not (options["vpi"] or options["rank"])
         solution = diagram.decide(policy=wants_policy, **asked, **self.given)
         given = {**self.given, "before": options["before"]}
-        values = [diagram.information(self._names([names]), **given) for names in options["vpi"]]
+        values = [
+            diagram.information(split_names(self.network, [names]), **given) for names in options["vpi"]
+        ]
         data, parts = _plain(solution), [str(solution), *map(str, values)]
         if values:
             data["information"] = list(map(_plain, values))
         if options["rank"]:
             ranking = diagram.rank_observations(
-                costs=self._costs(), among=self._names(options["among"]) or None, **given
+                costs=self._costs(), among=split_names(self.network, options["among"]) or None, **given
             )
             data |= {"next": ranking.next, "observations": list(map(_plain, ranking.observations))}
             parts.append(ranking.table())
@@ -83,15 +90,6 @@ class Deciding:
             return {name: float(cost) for name, cost in pairs(self.options["cost"], "--cost").items()}
         except ValueError as fault:
             raise click.BadParameter(str(fault), param_hint="--cost") from None
-
-    def _names(self, texts: Iterable[str]) -> list[str]:
-        """Each text is a list with commas, unless it is a variable's name."""
-        known = self.network.describe().nodes if any("," in text for text in texts) else ()
-        return [name for text in texts for name in ([text] if text in known else _split(text))]
-
-
-def _split(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",")] if text else []
 
 
 def _plain(answer: Any) -> Any:

@@ -27,7 +27,9 @@ _ALONE = {
 @click.argument("files", nargs=-1, type=FILE)
 @evidence_options
 @click.option("--fix", multiple=True, metavar="DECISION=OPTION", help="A decision already taken.")
-@click.option("--order", metavar="A,B,...", help="The order of the decisions, if the arcs leave it open.")
+@click.option(
+    "--order", multiple=True, metavar="A,B,...", help="The decisions' order, if the arcs leave it open."
+)
 @click.option("--limited-memory", is_flag=True, help="Each decision sees only its parents (a LIMID).")
 @click.option("--working", is_flag=True, help="Show how each option's expected utility comes about.")
 @click.option("--distribution", is_flag=True, help="Show the distribution of utility under the policy.")

@@ -109,8 +109,8 @@ class Attachment(_message.Message):
 
     @_builtins.property
     def utility_tables(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.File]:
-        """Utilities as CSV, TSV or Parquet, each named after its file. The last column holds the utility, and
-        each of the others the states of a variable or the options of a decision.
+        """Utilities as CSV, TSV or Parquet, each named after its file. There is a column for each parent, and
+        one for the utility, which must be named "utility" if there are further columns.
         """
 
     def __init__(

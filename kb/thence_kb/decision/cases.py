@@ -65,7 +65,7 @@ class Cases:
                 errors.update(dict.fromkeys(group.tolist(), fault))
                 continue
             affected = sorted(problem.affected)
-            is_early = states[np.ix_(group, affected)] >= 0
+            is_early = states[group][:, affected] >= 0
             for row in np.flatnonzero(is_early.any(axis=1)):
                 errors[int(group[row])] = problem.too_early(affected[is_early[row].argmax()])
             problem.check_evidence(self._common)

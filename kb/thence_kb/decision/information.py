@@ -6,8 +6,8 @@ remembers, so there VPI(X) = Σ P(x | e) MEU(e, x) − MEU(e), and one plan serv
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ from thence_kb.decision.requisite import Sight
 from thence_kb.decision.solution import Solution
 from thence_kb.decision.working import check_listable
 
-_VARIABLES_PER_RUN = 128
+_LARGEST_GROUP = 128
 
 
 @dataclass(eq=False)
@@ -111,28 +111,40 @@ def observable(solution: Solution, decision: int) -> list[int]:
     return [variable for variable in unknown if variable not in excluded]
 
 
-def rank(solution: Solution, variables: Sequence[int], decision: int, costs: Mapping[int, float]) -> Ranking:
+def rank(solution: Solution, variables: list[int], decision: int, costs: Mapping[int, float]) -> Ranking:
+    """For variables that are `observable`."""
     found: dict[int, Information] = {}
-    if plan := _shared_plan(solution, variables, decision):
-        unknown = [variable for variable in variables if solution.findings.states[variable] < 0]
-        for start in range(0, len(unknown), _VARIABLES_PER_RUN):
-            found.update(_by_conditioning(solution, plan, unknown[start : start + _VARIABLES_PER_RUN]))
-    observations = [
-        found.get(variable) or value_of(solution, (variable,), decision) for variable in variables
-    ]
+    problem = solution.problem
+    if decision == problem.first and not problem.is_forgetful:
+        for plan, group in _shared_plans(solution, variables):
+            found.update(_by_conditioning(solution, plan, group))
+    observations = [found.get(variable) or _alone(solution, variable, decision) for variable in variables]
     for variable, information in zip(variables, observations, strict=True):
         information.cost = costs.get(variable, 0.0)
     return Ranking(solution, sorted(observations, key=lambda information: -information.net))
 
 
-def _shared_plan(solution: Solution, variables: Sequence[int], decision: int) -> Plan | None:
-    """A plan that takes any of the variables as evidence, if that is the same as observing it."""
+def _alone(solution: Solution, variable: int, decision: int) -> Information:
+    """`value_of` without a hold on its plan, since a ranking may make thousands."""
+    found = value_of(solution, (variable,), decision)
+    policy = partial(_policy_with, solution, (variable,), decision)
+    return replace(found, list_outcomes=found.outcomes.__iter__, read_policy=policy)
+
+
+def _shared_plans(solution: Solution, variables: list[int]) -> Iterator[tuple[Plan, list[int]]]:
+    """Groups of the variables, each with a plan that takes any of them as evidence.
+
+    A group is halved until its plan costs little more than a plain solve. What is left alone gets none.
+    """
     problem = solution.problem
-    if decision != problem.first or problem.is_forgetful:
-        return None
     observed, watched = problem.sight(solution.findings)
-    sight = Sight(observed, watched.union(variables) - observed)
-    return problem.general or problem.plan_within(sight, 8 * max(CHEAP_WORK, solution.plan.work))
+    groups = [variables[at : at + _LARGEST_GROUP] for at in range(0, len(variables), _LARGEST_GROUP)]
+    for group in groups:
+        sight = Sight(observed, watched.union(group))
+        if plan := problem.general or problem.plan_within(sight, CHEAP_WORK + 2 * solution.plan.work):
+            yield plan, group
+        elif len(group) > 1:
+            groups += group[: len(group) // 2], group[len(group) // 2 :]
 
 
 def _by_conditioning(
@@ -207,7 +219,7 @@ def _outcomes(
 ) -> Iterator[Outcome]:
     """`results` are the columns of the kernel's from UTILITY on, with a row for each joint state."""
     lowered, known = solution.problem.lowered, solution.findings.states
-    check_listable(np.count_nonzero(probabilities), "outcomes", "ask for the value alone")
+    check_listable(int(np.count_nonzero(probabilities)), "outcomes", "ask for the value alone")
     names, options = [lowered.graph.names[variable] for variable in variables], lowered.states(decision)
     domains = [lowered.states(v) if known[v] < 0 else [lowered.states(v)[known[v]]] for v in variables]
     for states, probability, row in zip(

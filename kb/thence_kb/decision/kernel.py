@@ -130,7 +130,7 @@ def solve_rows(
     """
     bits: NDArray[np.uint64] = arena.view(np.uint64)
     due = np.empty((len(steps) + 1, 4), np.int64)  # from row 1, which spares the inputs a scan
-    cells = 0
+    first_due, cells = len(due) - len(steps), 0  # not a literal, for which numba would compile again
     for row in range(first_row, len(rows)):
         if cells > _CELLS_PER_CALL:
             return PAUSED, row, 0
@@ -161,7 +161,7 @@ def solve_rows(
                 count, cells = count + 1, cells + 100 + 8 * tables[steps[step, OUT], SIZE]
                 continue
             status, reached, block = run_steps(
-                sizes, axes, tables, due[:count], arena, bits, scales, in_logs, np.int64(1), block, scratch
+                sizes, axes, tables, due[:count], arena, bits, scales, in_logs, first_due, block, scratch
             )
             for done in range(1, count if status == DONE else reached):
                 stale[due[done, OUT]] = 0

@@ -142,10 +142,9 @@ class Plan:
             self._weighed[decision] = tree.belief(leaf)
             self._policies[decision] = builder.choice(self._weighed[decision], self._allowed[decision])
             tree.replace_focus(self._policies[decision])
-        if first is None:
-            belief, policy, scope = tree.belief(len(leaves)), builder.one, ()
-        else:
-            belief, policy, scope = tree.belief(leaves[first]), self._policies[first], (first,)
+        scope = () if first is None else (first,)
+        belief = tree.belief(len(leaves) if first is None else leaves[first])
+        policy = builder.one if first is None else self._policies[first]
         summary = builder.product(belief, builder.one, scope)
         builder.product(belief, policy, scope)
         self._final = {decision: tree.belief(leaves[decision]) for decision in reversed(leaves)}

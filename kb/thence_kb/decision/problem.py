@@ -9,7 +9,7 @@ import numpy as np
 
 from thence.errors import Error, Reason, error
 from thence_kb.bayes.variables import Findings
-from thence_kb.decision import requisite
+from thence_kb.decision import requisite, search
 from thence_kb.decision.graph import Graph, Scope, decision_order, reachable
 from thence_kb.decision.lowered import Lowered
 from thence_kb.decision.plan import Plan
@@ -48,22 +48,20 @@ class Problem:
         self.plan = lru_cache(_PLANS_KEPT)(self._plan)
         self.plan_within = lru_cache(_PLANS_KEPT)(self._plan_within)
         self.informed = lru_cache(4)(self._informed)
-        self.relaxed = lru_cache(2)(self._relaxed)
+        self.relaxed = lru_cache(_PLANS_KEPT)(self._relaxed)
 
     @cached_property
     def general(self) -> Plan | None:
-        """One plan for any evidence, if it is cheap and exact."""
+        """One plan for any evidence, if it is cheap and its answers can be proven best."""
         everything = frozenset(range(len(self.graph.names)))
         watched = everything.difference(self.affected, self.reading.forced)
-        return self.plan_within(Sight(self.reading.forced, watched), CHEAP_WORK)
+        plan = self.plan_within(Sight(self.reading.forced, watched), CHEAP_WORK)
+        return plan if plan and (plan.is_soluble or self.relaxed(plan.sight)) else None
 
     @cached_property
     def rest(self) -> "Problem":
         """The problem that is left once the first open decision is taken."""
         return Problem(self.lowered, self.reading._replace(forced=self.reading.forced.union(self.open[:1])))
-
-    def plan_for(self, findings: Findings) -> Plan:
-        return self.general or self.plan(self.sight(findings))
 
     def sight(self, findings: Findings) -> Sight:
         """The variables about which these findings say something."""
@@ -112,13 +110,14 @@ class Problem:
         return Plan(self.lowered, self.graph, sight, self.needs(sight), self.first)
 
     def _plan_within(self, sight: Sight, work: float) -> Plan | None:
-        """A plan that is exact in one sweep and takes at most about this much work, if there is one."""
-        needs = self.needs(sight)
-        return self._priced(self.graph, sight, needs, work) if needs.is_soluble else None
+        """A plan that takes at most about this much work, if there is one."""
+        return self._priced(self.graph, sight, self.needs(sight), work)
 
     def _relaxed(self, sight: Sight) -> Plan | None:
         """A cheap plan for the same decisions with perfect memory, whose MEU bounds the one without."""
         scopes: Scopes = self.needs(sight).scopes
+        if not search.is_worth_proving(self.graph, scopes):
+            return None
         graph = self.graph.observing(scopes)
         return self._priced(graph, sight, requisite.remembering(graph, self.order, sight, scopes), CHEAP_WORK)
 

@@ -206,11 +206,15 @@ class Program:
         return workspace
 
     def _fill(self, workspace: _Workspace, inputs: Mapping[int, Floats | float], in_logs: bool) -> None:
-        with np.errstate(divide="ignore"):
-            for table, values in inputs.items():
-                self._view(workspace.arena, table)[...] = np.log(values) if in_logs else values
-                workspace.stale[table] = kernel.CHANGED
+        for table, values in inputs.items():
+            self._view(workspace.arena, table)[...] = _log(values) if in_logs else values
+            workspace.stale[table] = kernel.CHANGED
 
     def _view(self, arena: Floats, table: int) -> Floats:
         start = self._tables[table, PLACE]
         return arena[start : start + self._tables[table, SIZE]].reshape(self._shapes[table])
+
+
+def _log(values: Floats | float) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(values))

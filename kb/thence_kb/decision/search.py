@@ -14,9 +14,10 @@ import numpy as np
 from thence_kb import budget
 from thence_kb.bayes.factors.graph import Floats
 from thence_kb.bayes.variables import Findings
-from thence_kb.decision.graph import Scope
+from thence_kb.decision.graph import Graph, Scope
 from thence_kb.decision.kernel import LOG_MASS, UTILITY
 from thence_kb.decision.plan import Plan, Review, Strategy
+from thence_kb.decision.requisite import Scopes
 
 # The search for a proof is limited by work and not by time, so that its answer is the same on every machine.
 _MOST_WORK = 200_000_000
@@ -26,7 +27,7 @@ _MOST_BITS = 256  # among more strategies than this many bits can number, the se
 
 class Found(NamedTuple):
     result: list[float]
-    strategy: Strategy
+    strategy: Strategy | None  # None if one sweep finds it, so that it need not be kept
     is_optimal: bool
 
 
@@ -43,11 +44,11 @@ def climb(plan: Plan, findings: Findings, start: Strategy | None = None) -> Foun
     return Found(result, strategy, is_optimal=False)
 
 
-def is_worth_proving(plan: Plan) -> bool:
-    shape, sizes = plan.graph.shape, plan.graph.sizes
-    return (
-        sum(math.prod(shape(scope)) * math.log2(sizes[d]) for d, scope in plan.scopes.items()) <= _MOST_BITS
-    )
+def is_worth_proving(graph: Graph, scopes: Scopes) -> bool:
+    rows = {
+        decision: min(math.prod(graph.shape(scope)), _MOST_BITS + 1) for decision, scope in scopes.items()
+    }
+    return sum(count * math.log2(graph.sizes[decision]) for decision, count in rows.items()) <= _MOST_BITS
 
 
 def prove(plan: Plan, relaxed: Plan, findings: Findings, best: Found) -> Found:

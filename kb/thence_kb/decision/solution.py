@@ -10,7 +10,7 @@ from thence_kb.bayes.variables import Findings
 from thence_kb.decision import search
 from thence_kb.decision.graph import Scope
 from thence_kb.decision.kernel import LOG_MASS, OPTIONS, UTILITY
-from thence_kb.decision.plan import Review, Strategy
+from thence_kb.decision.plan import Plan, Review
 from thence_kb.decision.policy import read_policy
 from thence_kb.decision.problem import Problem
 
@@ -28,13 +28,14 @@ class Solution:
 
     def __init__(self, problem: Problem, findings: Findings) -> None:
         self.problem, self.findings = problem, findings
-        self.plan = plan = problem.plan_for(findings)
-        self._searched: Strategy | None = None
-        if plan.is_soluble:
-            self.result: list[float] = plan.solve(findings.states[None], findings)[0].tolist()
-            self.is_optimal = True
-        else:
-            self.result, self._searched, self.is_optimal = self._search()
+        plan = problem.general
+        found = plan and _solve(problem, plan, findings)
+        if not (plan and found and found.is_optimal):
+            # A plan for this very evidence may be cheap, or soluble, where the general one is not.
+            plan = problem.plan(problem.sight(findings))
+            found = _solve(problem, plan, findings)
+        self.plan = plan
+        self.result, self._searched, self.is_optimal = found
         if self.result[LOG_MASS] == -math.inf:
             raise impossible_evidence()
         self.expected_utility = self.result[UTILITY]
@@ -83,7 +84,13 @@ class Solution:
     @cached_property
     def scopes(self) -> dict[int, Scope]:
         """What each open decision needs to look at, given these findings."""
-        return self.problem.needs(self.problem.sight(self.findings)).scopes
+        sight = self.problem.sight(self.findings)
+        if self.plan.is_soluble:
+            return self.problem.needs(sight).scopes
+        # Policies that were searched for may agree among themselves by looking at what is not requisite.
+        return {
+            d: tuple(v for v in scope if v not in sight.observed) for d, scope in self.plan.scopes.items()
+        }
 
     @cached_property
     def reviews(self) -> dict[int, Review]:
@@ -124,9 +131,10 @@ class Solution:
         least = most - self.problem.lowered.tolerance(most)
         return [option for option, utility in self.options.items() if utility >= least]
 
-    def _search(self) -> search.Found:
-        found = search.climb(self.plan, self.findings)
-        if found.result[LOG_MASS] == -math.inf or not search.is_worth_proving(self.plan):
-            return found
-        relaxed = self.problem.relaxed(self.plan.sight)
-        return search.prove(self.plan, relaxed, self.findings, found) if relaxed else found
+
+def _solve(problem: Problem, plan: Plan, findings: Findings) -> search.Found:
+    if plan.is_soluble:
+        return search.Found(plan.solve(findings.states[None], findings)[0].tolist(), None, True)
+    found = search.climb(plan, findings)
+    relaxed = problem.relaxed(plan.sight) if found.result[LOG_MASS] > -math.inf else None
+    return search.prove(plan, relaxed, findings, found) if relaxed else found

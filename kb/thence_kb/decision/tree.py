@@ -85,9 +85,10 @@ class Tree:
             return left
         return builder.product(left, right, scope)
 
-    def _incoming(self, node: int) -> list[int]:
+    def _incoming(self, node: int) -> tuple[int, int]:
         messages = [self._messages[other] for other in self._neighbours[node] if other != self._towards[node]]
-        return [*messages, self._builder.one, self._builder.one][:2]
+        left, right, *_ = *messages, self._builder.one, self._builder.one
+        return left, right
 
 
 def _plan(graph: FactorGraph, most_work: float) -> Plan:

@@ -1,8 +1,8 @@
-"""A utility from a table file, with a column for each of its parents and lastly one for the utility."""
+"""A utility from a table file, with a column for each of its parents and one for the utility."""
 
 import io
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -17,37 +17,46 @@ from thence_kb.tables import ROW_LABELS, Batch, Column, Table, match_labels, rea
 def read_utility(source: Source, nodes: Mapping[str, Node]) -> Node:
     """The node is named after the file. Rows that are missing are left for `build_model` to report."""
     table = read_table(source.name, io.BytesIO(source.content))
-    columns = [place for place, name in enumerate(table.columns) if name != ROW_LABELS]
-    parents = _parents(table, columns, {name: node for name, node in nodes.items() if node.states})
+    variables = [name for name, node in nodes.items() if node.states]
+    places = {place: name for name, place in zip(variables, table.find(variables), strict=True) if place >= 0}
+    parents = [nodes[places[place]] for place in sorted(places)]
     utilities = blank_table(source.stem, [*(len(parent.states) for parent in parents), 1]).ravel()
-    for batch in table.batches(columns):
+    for batch in table.batches([*sorted(places), _utility_column(table, places, variables)]):
         cells = np.zeros(len(batch), np.int64)
         for parent, column in zip(parents, batch.columns, strict=False):
             cells = cells * len(parent.states) + _states(parent, column, batch)
-        numbers = np.append(batch.columns[-1].numbers(), math.nan)[batch.columns[-1].codes]
-        for row, (cell, number) in enumerate(zip(cells.tolist(), numbers.tolist(), strict=True)):
-            if math.isnan(number):
-                found = batch.columns[-1].cells()[row] or ""
-                message = f"expected a utility in the last column but found {found[:200]!r}"
-                raise error(Reason.INVALID_TABLE, message, batch.position(row))
+        for row, (cell, number) in enumerate(zip(cells.tolist(), _numbers(batch), strict=True)):
             if not math.isnan(utilities[cell]):
-                raise error(Reason.INVALID_TABLE, "an earlier row has the same states", batch.position(row))
+                message = (
+                    f"an earlier row has the same states of the variables ({', '.join(places.values())})"
+                )
+                raise error(Reason.INVALID_TABLE, message, batch.position(row))
             utilities[cell] = number
     names = tuple(parent.name for parent in parents)
     return Node(source.stem, (), names, utilities, Role.UTILITY, position=table.header)
 
 
-def _parents(table: Table, columns: list[int], variables: Mapping[str, Node]) -> list[Node]:
-    headings, names = [table.columns[place] for place in columns], list(variables)
-    *found, last = match_labels(headings, names)
-    if last >= 0:
-        message = f"the last column must hold the utility, but {headings[-1]!r} is a variable"
-        raise error(Reason.INVALID_TABLE, message, table.header)
-    if -1 in found:
+def _utility_column(table: Table, taken: Collection[int], variables: list[str]) -> int:
+    """The column named "utility", or else the only one that is not named after a variable."""
+    others = [at for at, name in enumerate(table.columns) if at not in taken and name not in ("", ROW_LABELS)]
+    if not others:
+        raise error(Reason.INVALID_TABLE, "every column is a variable; add one for the utility", table.header)
+    if (named := table.find(["utility"])[0]) in others:
+        return named
+    if len(others) > 1:
         raise unknown(
-            Reason.UNKNOWN_COLUMN, "variable or action", headings[found.index(-1)], names, table.header
+            Reason.UNKNOWN_COLUMN, "variable or action", table.columns[others[0]], variables, table.header
         )
-    return [variables[names[index]] for index in found]
+    return others[0]
+
+
+def _numbers(batch: Batch) -> list[float]:
+    column = batch.columns[-1]
+    numbers = np.append(column.numbers(), math.nan)[column.codes]
+    for row in np.flatnonzero(np.isnan(numbers)).tolist():
+        message = f"expected a number for {column.name} but found {(column.cells()[row] or '')[:200]!r}"
+        raise error(Reason.INVALID_TABLE, message, batch.position(row))
+    return list(numbers)
 
 
 def _states(node: Node, column: Column, batch: Batch) -> Ints:

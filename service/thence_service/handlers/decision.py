@@ -77,7 +77,7 @@ def rank_observations(context: Context, request: pb.RankObservationsRequest) -> 
         observations=[
             _information(diagram, found, request.include_outcomes) for found in ranking.observations
         ],
-        next=ranking.next,
+        next=ranking.next or "",
     )
 
 
@@ -134,7 +134,7 @@ def _solution(solution: Solution) -> pb.DecisionSolution:
     return pb.DecisionSolution(
         expected_utility=solution.expected_utility,
         is_optimal=solution.is_optimal,
-        decision=solution.decision,
+        decision=solution.decision or "",
         options=[pb.OptionUtility(option=name, expected_utility=x) for name, x in solution.options.items()],
         best=[] if solution.best is None else [solution.best, *solution.ties],
         awaiting=solution.awaiting,
