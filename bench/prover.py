@@ -15,12 +15,14 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from bench.report import SHARED_DATA, duration, print_table
+from thence.errors import Error, Timeout
 from thence.sources import Source
-from thence_kb.budget import Budget
+from thence_kb.budget import Budget, out_of_time
 from thence_kb.logic import warm_up as sat_kernels
 from thence_kb.logic.saturation import warm_up as search_kernels
 from thence_kb.logic.theory import Theory
@@ -48,20 +50,24 @@ class CpuBudget(Budget):
     """A limit on CPU time, so that other work on the machine does not count against the prover."""
 
     def __init__(self, seconds: float) -> None:
-        super().__init__(seconds, memory=2 << 30)
-        self._started = time.process_time()
+        super().__init__(20 * seconds, memory=2 << 30)
+        self._limit, self._started = seconds, time.process_time()
 
-    def remaining(self) -> float:
-        return self.seconds - (time.process_time() - self._started)
+    def spent(self) -> float:
+        return time.process_time() - self._started
+
+    def stop_reason(self) -> Error | None:
+        return out_of_time(self._limit) if self.spent() > self._limit else super().stop_reason()
 
 
 def run_thence(path: Path, limit: float) -> Result:
     includes = re.findall(r"^include\('([^']+)'", path.read_text("latin-1"), re.MULTILINE)
     source = Source(path.name, path.read_bytes(), tuple(Source(n, (TPTP / n).read_bytes()) for n in includes))
     gc.collect()
-    with CpuBudget(limit) as budget:
+    status = "Timeout"
+    with CpuBudget(limit) as budget, suppress(Timeout):
         status = Theory.from_sources([source]).prove().szs_status
-        seconds = limit - budget.remaining()
+    seconds = budget.spent()
     return Result(status if seconds <= limit else "Timeout", seconds)
 
 

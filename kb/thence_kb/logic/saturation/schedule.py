@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
-from thence_kb.logic.saturation.engine import selection, splitting
+from thence_kb.logic.saturation.engine import layout, selection, splitting
 from thence_kb.logic.saturation.problem import Problem
 from thence_kb.logic.saturation.strategies import Ordering, Precedence, Queue, Strategy
 
@@ -22,6 +22,62 @@ _GOAL_SYMBOLS_GROUND = Queue(3, symbol=2, variable=2, foreign=2)
 _RELEVANT_SYMBOLS = Queue(3, symbol=2, variable=2, distance=1)
 _GOAL_TERMS = Queue(3, symbol=2, variable=2, goal_term=2)
 
+_TEXTBOOK = Strategy((_GOAL_SYMBOLS, _LIGHTEST, _OLDEST), selection.FEWEST_PARTNERS)
+_FORWARD = Strategy(
+    (replace(_LIGHTEST, share=4, positive_percent=150), _SHALLOWEST),
+    selection.LARGEST_NEGATIVE,
+    splitting.WHEN_GIVEN,
+    Precedence.COMMON,
+    inputs_first=True,
+    depth_per_distance=2,
+)
+_GREEDY = Strategy(
+    (_GOAL_SYMBOLS_GROUND, _RELEVANT_SYMBOLS, _NEAREST),
+    selection.ANY_FEWEST_PARTNERS,
+    splitting.WHEN_GIVEN,
+    Precedence.FAR_FROM_GOAL,
+    inputs_first=True,
+)
+_BROAD = Strategy(
+    (replace(_MOST_GROUND, share=1, assumption=2), _SHALLOWEST),
+    selection.FEWEST_PARTNERS,
+    splitting.WHEN_DERIVED,
+    Precedence.FAR_FROM_GOAL,
+    predicates_first=True,
+    early_subsumption=True,
+)
+_RELEVANT = Strategy(
+    (replace(_RELEVANT_SYMBOLS, share=4, depth=1, assumption=2), _SHORTEST, _SHALLOWEST),
+    selection.SMALLEST_NEGATIVE,
+    splitting.WHEN_GIVEN,
+    Precedence.RARE_FUNCTIONS,
+    Ordering.RANKED_WEIGHTS,
+    depth_per_distance=2,
+)
+# Relying on the ordering rather than on selection, it often saturates where the others run on.
+_ORDERED = Strategy((_GOAL_SYMBOLS, _SHORTEST, _OLDEST), selection.MAXIMAL_NEGATIVE, splitting.WHEN_GIVEN)
+_BACKWARD = Strategy(
+    (replace(_GOAL_SYMBOLS, share=5), _SHALLOWEST),
+    selection.ANY_FEWEST_PARTNERS,
+    splitting.WHEN_GIVEN,
+    inputs_first=True,
+    set_of_support=True,
+)
+
+_GENERAL = [_FORWARD, _GREEDY, _BROAD, _RELEVANT, _ORDERED]
+_HORN = [
+    Strategy((replace(_LIGHTEST, share=10), _OLDEST), selection.LARGEST_NEGATIVE),
+    replace(_ORDERED, splitting=splitting.NEVER),
+    Strategy((replace(_MOST_GROUND, share=6), _GOAL_TERMS, _OLDEST), selection.FEWEST_PARTNERS),
+    _GREEDY,
+]
+_COMPLETION = [
+    Strategy((_MOST_GROUND, _GOAL_TERMS, _SHALLOWEST), precedence=Precedence.UNARY),
+    Strategy(
+        (replace(_SHORTEST, share=10), _OLDEST), precedence=Precedence.HIGH_ARITY, ordering=Ordering.PATH
+    ),
+]
+
 # With fewer clauses than this, there is little to gain by leaving some out.
 _MANY_CLAUSES = 80
 
@@ -33,10 +89,12 @@ class Probe(NamedTuple):
 
 def schedule_for(problem: Problem) -> list[Strategy]:
     """The first is complete and does not split, so that easy problems get proofs like a textbook's."""
-    return [
-        Strategy((_GOAL_SYMBOLS, _LIGHTEST, _OLDEST), selection.FEWEST_PARTNERS, splitting.NEVER),
-        Strategy((_GOAL_SYMBOLS, _MOST_GROUND, _OLDEST), splitting=splitting.WHEN_GIVEN),
-    ]
+    heads = [clause.heads for clause in problem.inputs]
+    if all(len(each) == 1 and each[0] <= layout.DIFFERS for each in heads):
+        return [_TEXTBOOK, *_COMPLETION]
+    is_horn = all(sum(head % 2 == 0 for head in each) <= 1 for each in heads)
+    schedule = [_TEXTBOOK, *(_HORN if is_horn and not problem.has_equality else _GENERAL)]
+    return [*schedule, _BACKWARD] if problem.has_goal and len(heads) > _MANY_CLAUSES else schedule
 
 
 def variations(problem: Problem) -> Iterator[Probe]:
