@@ -56,7 +56,7 @@ def test_names(client):
 
 
 def test_a_syntax_error_names_its_place_and_stores_nothing(kb, examples):
-    broken = Source.from_text("broken.pl", "fine(1).\n\nbad(1 2).\n")
+    broken = Source.from_text("broken.pl", "fine(1).\n\nbad(a b).\n")
     with pytest.raises(thence.InvalidInput) as caught:
         kb.load(examples / "burglary.bif", RULES, broken)
     assert caught.value.reason == "SYNTAX_ERROR"

@@ -23,11 +23,12 @@ def test_a_store_that_cannot_grow_loses_nothing(tmp_path):
     with Server(tmp_path, "--log-level", "error") as server:
 
         def refuse_writes(_):
-            unlimited = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
-            resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (1, unlimited[1]))
+            unlimited = resource.getrlimit(resource.RLIMIT_FSIZE)
+            size = (tmp_path / "thence.sqlite-wal").stat().st_size
+            resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, unlimited[1]))
             with server.connect() as client:
                 with pytest.raises(thence.LimitExceeded) as caught:
-                    client.kb("faults").tell("debit(refused).")
+                    client.kb("faults").tell(f"debit(refused). padding({'x' * (size + 1)}).")
                 assert caught.value.reason == "STORE_FULL"
                 assert not client.kb("faults").ask("debit(refused)")
             resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, unlimited)
@@ -71,8 +72,7 @@ def test_one_client_spreads_over_servers_and_outlasts_one(postgres):
                 kb.tell(f"p({number}).")
                 assert kb.ask(f"p({number})")
             assert kb.revision == 12
-        assert '"Write"' in first.log()
-        assert '"Write"' in second.log()
+        assert min(server.log().count('"shared"') for server in (first, second)) > 4
 
 
 def test_mixed_load(tmp_path):

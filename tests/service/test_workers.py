@@ -75,6 +75,8 @@ def test_memory_is_limited(kb):
 def test_slow_queries_delay_neither_a_write_nor_another_knowledge_base(client, kb):
     with started(kb, LOOP), started(kb, LOOP):
         assert kb.tell("p.").revision == 1
+        with kb.transcript(LOOP):
+            assert kb.tell("q.").revision == 2
         assert client.kb("other", create=True).ask("true")
 
 
@@ -88,7 +90,7 @@ def test_overload_is_refused(kb):
 
 
 def test_abandoned_streams_give_way(kb):
-    abandoned = [started(kb, "length(L, 50), between(1, inf, X)") for _ in range(2)]
+    abandoned = [started(kb, "format(atom(A), '~`xt~10000|', []), between(1, inf, X)") for _ in range(2)]
     assert kb.ask("true")
     for answers in abandoned:
         answers.close()
@@ -134,7 +136,8 @@ def test_a_killed_worker_is_replaced(small, kb):
 
 def test_no_worker_outlives_its_server(tmp_path):
     with Server(tmp_path) as server, server.connect() as client:
-        with started(client.create("kb"), UNSTOPPABLE):
+        with client.create("kb").transcript(UNSTOPPABLE):
+            eventually(lambda: any(worker.cpu_times().user > 1 for worker in server.workers()))
             workers = server.workers()
             server.kill()
             eventually(lambda: not any(map(is_running, workers)), seconds=5)

@@ -35,10 +35,6 @@ class _Waiter:
     since: float = field(default_factory=time.monotonic)
     served: threading.Event = field(default_factory=threading.Event)
     outcome: Lease | Error | None = None
-    is_loading: bool = False
-
-    def can_use(self, worker: WorkerProcess) -> bool:
-        return self.at_revision is None or worker.revision <= self.at_revision
 
 
 @dataclass
@@ -49,6 +45,11 @@ class _Crew:
     loading: int = 0
     idle: list[WorkerProcess] = field(default_factory=list)
     waiting: list[_Waiter] = field(default_factory=list)
+    last_served_a_write: bool = False
+
+    @property
+    def busy(self) -> int:
+        return self.size - self.loading - len(self.idle)
 
 
 class Pool:
@@ -69,30 +70,26 @@ class Pool:
         self, base: Base, at_revision: int | None, is_write: bool, check: Callable[[], None]
     ) -> Lease:
         """A worker that can reach the revision, calling `check` while waiting for one."""
-        wanted = base.revision if at_revision is None else at_revision
+        waiter = _Waiter(base, at_revision, is_write)
         with self._lock:
             crew = self._crews[base.id]
-            for worker in sorted(crew.idle, key=lambda worker: (-worker.revision, -worker.idle_since)):
-                if at_revision is None or worker.revision <= wanted:
-                    crew.idle.remove(worker)
-                    if worker.is_alive():
-                        return self._lease(worker, base.id)
-                    self._retire(crew, worker)
-            waiter = _Waiter(base, at_revision, is_write)
-            crew.waiting.insert(0 if is_write else len(crew.waiting), waiter)
+            crew.waiting.append(waiter)
+            self._match(crew)
         return self._wait(crew, waiter, check)
 
     def release(self, lease: Lease) -> None:
         with self._lock:
-            worker, was_revoked = lease.worker, lease.is_over
+            worker, crew, was_revoked = lease.worker, self._crews[lease.base_id], lease.is_over
             self.leases.remove(lease)
             lease.is_over = True
             if was_revoked:
                 self._retired.append(worker)
-            elif not worker.is_sound or self._must_give_way(self._crews[lease.base_id]):
-                self._retire(self._crews[lease.base_id], worker)
+            elif not worker.is_sound or self._must_give_way(crew):
+                self._retire(crew, worker)
             else:
-                self._offer(self._crews[lease.base_id], worker)
+                worker.idle_since = time.monotonic()
+                crew.idle.append(worker)
+            self._match(crew)
 
     def revoke(self, lease: Lease, cause: Error) -> None:
         """Kill a worker in use and free its place, without waiting for its user to notice."""
@@ -133,6 +130,9 @@ class Pool:
                         self._retire(crew, worker)
                 if not (crew.size or crew.waiting):
                     del self._crews[base_id]
+            if self._compiler and not self._compiler.is_alive():
+                self._retired.append(self._compiler)
+                self._compiler = None
             retired, self._retired = self._retired, []
             if self._spare is None and not self._is_closed:
                 self._spare = self._spawn()
@@ -157,7 +157,8 @@ class Pool:
             while not waiter.served.wait(_PATIENCE_SECONDS if crew.size or waiter in self._shut_out else 0):
                 check()
                 with self._lock:
-                    if not (waiter.served.is_set() or waiter.is_loading):
+                    self._match(crew)
+                    if not waiter.served.is_set():
                         self._grow(crew, waiter)
         except BaseException:
             self._stop_waiting(crew, waiter)
@@ -177,7 +178,6 @@ class Pool:
         if self._make_room(crew, waiter):
             crew.size += 1
             crew.loading += 1
-            waiter.is_loading = True
             threading.Thread(target=self._load, args=[crew, waiter], daemon=True).start()
         elif time.monotonic() - waiter.since > self._limits.queue_wait:
             raise error(
@@ -187,7 +187,9 @@ class Pool:
             self._shut_out.append(waiter)
 
     def _make_room(self, crew: _Crew, waiter: _Waiter) -> bool:
-        if crew.size >= self._limits.workers_per_kb + waiter.is_write:
+        if not self._has_share(crew, waiter):
+            return self._evict_stalled({waiter.base.id: crew})
+        if crew.size > self._limits.workers_per_kb:
             return self._evict({waiter.base.id: crew})
         is_extra = crew.size and not waiter.is_write
         if is_extra and self.counts()["busy"] >= self._limits.workers * _SHARE_FOR_EXTRAS:
@@ -236,7 +238,6 @@ class Pool:
             failure = error(Reason.INTERNAL, "a fault in Thence while loading the knowledge base")
         with self._lock:
             crew.loading -= 1
-            waiter.is_loading = False
             if failure and not waiter.served.is_set():
                 self._serve(crew, waiter, failure)
             if lease:
@@ -244,13 +245,27 @@ class Pool:
             else:
                 crew.size -= 1
 
-    def _offer(self, crew: _Crew, worker: WorkerProcess) -> None:
-        for waiter in crew.waiting:
-            if waiter.can_use(worker):
-                self._serve(crew, waiter, self._lease(worker, waiter.base.id))
+    def _match(self, crew: _Crew) -> None:
+        """Give idle workers to waiters in order of arrival, except that a write may take every other one."""
+        waiters = sorted(crew.waiting, key=lambda waiter: not waiter.is_write or crew.last_served_a_write)
+        for waiter in waiters:
+            if not crew.idle:
                 return
-        worker.idle_since = time.monotonic()
-        crew.idle.append(worker)
+            if self._has_share(crew, waiter) and (worker := self._take_idle(crew, waiter.at_revision)):
+                crew.last_served_a_write = waiter.is_write
+                self._serve(crew, waiter, self._lease(worker, waiter.base.id))
+
+    def _has_share(self, crew: _Crew, waiter: _Waiter) -> bool:
+        return waiter.is_write or crew.busy < self._limits.workers_per_kb
+
+    def _take_idle(self, crew: _Crew, at_revision: int | None) -> WorkerProcess | None:
+        for worker in sorted(crew.idle, key=lambda worker: (-worker.revision, -worker.idle_since)):
+            if at_revision is None or worker.revision <= at_revision:
+                crew.idle.remove(worker)
+                if worker.is_alive():
+                    return worker
+                self._retire(crew, worker)
+        return None
 
     def _serve(self, crew: _Crew, waiter: _Waiter, outcome: Lease | Error) -> None:
         waiter.outcome = outcome
