@@ -1,10 +1,14 @@
 from . import aio as aio
+from .advice import Information as Information
+from .advice import Ranking as Ranking
+from .advice import Solution as Solution
 from .answers import Answer as Answer
 from .client import Client as Client
 from .client import connect as connect
 from .client import local as local
 from .content import Edits as Edits
 from .content import Written as Written
+from .decided import Decided as Decided
 from .errors import AlreadyExists as AlreadyExists
 from .errors import Cancelled as Cancelled
 from .errors import Conflict as Conflict
@@ -33,6 +37,7 @@ from .nodes import Utility as Utility
 from .pictures import Picture as Picture
 from .prolog import Executed as Executed
 from .sources import Source as Source
+from .strategies import Policy as Policy
 from .terms import Compound as Compound
 from .terms import PartialList as PartialList
 from .terms import String as String

@@ -25,12 +25,13 @@ ORDER_FILE = "load-order.txt"
 
 @dataclass(frozen=True)
 class Written:
-    """The revision that a write made, its warnings, and how many clauses it told and retracted."""
+    """The revision that a write made, its warnings, how many clauses it changed, and what it printed."""
 
     revision: int
     warnings: list[Diagnostic]
     told: int
     retracted: int
+    output: str
 
 
 class Edits:
@@ -208,7 +209,7 @@ def read_written(response: Any) -> Written:
     """From any response that has a revision and a `WriteOutcome outcome`."""
     outcome = response.outcome
     warnings = [read_diagnostic(warning) for warning in outcome.warnings]
-    return Written(response.revision, warnings, outcome.told, outcome.retracted)
+    return Written(response.revision, warnings, outcome.told, outcome.retracted, outcome.output)
 
 
 def _files(path: Path) -> list[Path]:

@@ -6,6 +6,7 @@ starts Prolog.
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -99,7 +100,9 @@ class KnowledgeBase:
         models = {source.name: _validate(source) for source in others.put}
         # Prolog goes last, as the only step that changes anything while it can still fail.
         written = self.program.write(programs) if programs else Written()
-        change = Change(others.removed + written.change.removed, others.put + written.change.put)
+        places = {edit.source.name: place for place, edit in enumerate(edits) if isinstance(edit, PutSource)}
+        put = _merged(written.change.put, others.put, places)
+        change = Change(others.removed + written.change.removed, put)
         self._record(change)
         self._derived.update(models)
         return replace(written, change=change)
@@ -181,6 +184,13 @@ class KnowledgeBase:
 
 def _is_programs(source: Source) -> bool:
     return is_record(source.name) or source.kind in (Kind.PROLOG, Kind.TABLE)
+
+
+def _merged(
+    programs: Sequence[Source], others: Sequence[Source], places: dict[str, int]
+) -> tuple[Source, ...]:
+    """Both in the order of the edits, without disturbing the program's own order."""
+    return tuple(heapq.merge(programs, others, key=lambda source: places.get(source.name, -1)))
 
 
 def _check_name(name: str, already_put: dict[str, Source]) -> None:

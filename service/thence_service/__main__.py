@@ -107,7 +107,9 @@ def _serve_privately(store: str | None, limits: Limits) -> None:
     # A socket's path may have only about 100 bytes, which a long TMPDIR would use up.
     short = "/tmp" if len(tempfile.gettempdir()) > 70 else None
     with tempfile.TemporaryDirectory(prefix="thence-", dir=short) as folder:
-        _serve(Settings(f"unix:{folder}/socket", store or folder, limits, is_private=True), announce)
+        # With no time at all to drain, gRPC hangs up in a way that the client's gRPC reports on stderr.
+        settings = Settings(f"unix:{folder}/socket", store or folder, limits, drain=0.5, is_private=True)
+        _serve(settings, announce)
 
 
 def _allow_many_files() -> None:

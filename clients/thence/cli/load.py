@@ -41,7 +41,7 @@ def command(
         written = kb.write(edits, expected_revision=expect, timeout=timeout, progress=progress)
     for warning in written.warnings:
         click.echo(warning, err=True)
-    target.report(written, f"{target.kb} is at revision {written.revision}")
+    target.report(written, f"{written.output}{target.kb} is at revision {written.revision}")
 
 
 def _check(target: Target, edits: "thence.Edits", timeout: float | None) -> None:

@@ -207,10 +207,13 @@ class WriteOutcome(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     TOLD_FIELD_NUMBER: _builtins.int
     RETRACTED_FIELD_NUMBER: _builtins.int
+    OUTPUT_FIELD_NUMBER: _builtins.int
     told: _builtins.int
     """How many clauses were told."""
     retracted: _builtins.int
     """How many clauses were retracted."""
+    output: _builtins.str
+    """What its directives or its goal printed, up to 100,000 characters."""
     @_builtins.property
     def warnings(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Diagnostic]:
         """Remarks about the sources and clauses that it added."""
@@ -221,10 +224,11 @@ class WriteOutcome(_message.Message):
         warnings: _abc.Iterable[_common_pb2.Diagnostic] | None = ...,
         told: _builtins.int = ...,
         retracted: _builtins.int = ...,
+        output: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["retracted", b"retracted", "told", b"told", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["output", b"output", "retracted", b"retracted", "told", b"told", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

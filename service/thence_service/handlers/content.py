@@ -39,7 +39,9 @@ def export(context: Context, request: pb.ExportRequest) -> Iterator[pb.ExportRes
 
 def outcome_message(written: Written) -> pb.WriteOutcome:
     warnings = map(diagnostic_message, written.warnings)
-    return pb.WriteOutcome(warnings=warnings, told=written.told, retracted=written.retracted)
+    return pb.WriteOutcome(
+        warnings=warnings, told=written.told, retracted=written.retracted, output=written.output
+    )
 
 
 def _joined(requests: Iterable[pb.UploadRequest]) -> Iterator[pb.Edit]:
