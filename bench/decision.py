@@ -45,7 +45,7 @@ def generated(size: int, decisions: int, seed: int) -> Model:
             parents = some(place, 1, 3)
             table = rng.dirichlet(np.ones(len(states)), [len(parent.states) for parent in parents])
             nodes.append(Node(f"C{place}", states, tuple(parent.name for parent in parents), table))
-    # pyAgrum's MEU is wrong if some decision affects no utility, so each is given one.
+    # pyAgrum can return too low an MEU if a decision affects no utility, so each is given one.
     scopes = [[nodes[place], nodes[place + 1]] for place in sorted(places)]
     others = utilities - decisions
     scopes += [some(count * (index + 1) // others, 2, 3) for index in range(others)]
@@ -180,7 +180,7 @@ def stages() -> Iterator[list[object]]:
     for count in (25, 50, 100, 200, 500, 2000):
         model = process(count)
         first = median_seconds(lambda: Diagram(model).decide())  # noqa: B023
-        diagram, peer = Diagram(model), "not run: it grows exponentially"
+        diagram, peer = Diagram(model), "not run: too slow"
         diagram.decide()
         again = per_case(diagram.decide, [{"S0": state} for state in "abcd"])
         if count <= 25:
