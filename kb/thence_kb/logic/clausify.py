@@ -116,10 +116,12 @@ class Walk:
         return clauses
 
     def _side(self, formula: Formula, positive: bool, witnesses: Witnesses) -> list[Clause]:
-        """Remembered, or nested equivalences would be converted exponentially often."""
+        """Remembered, and named if large, or each level of nested equivalences would double the cost."""
         key = (formula, positive, _context(formula, witnesses))
         if key not in self._sides:
-            self._sides[key] = self.clauses(formula, positive, witnesses)
+            clauses = self.clauses(formula, positive, witnesses)
+            is_large = len(clauses) > MAX_DISTRIBUTED // 2 and _holds_equivalence(formula)
+            self._sides[key] = self._named(formula, positive, clauses, witnesses) if is_large else clauses
         return self._sides[key]
 
     def _disjunction(
@@ -145,6 +147,10 @@ class Walk:
 
 def _context(formula: Formula, witnesses: Witnesses) -> tuple[Term, ...]:
     return tuple([witnesses.get(variable, variable) for variable in sorted(formula.free)])
+
+
+def _holds_equivalence(formula: Formula) -> bool:
+    return formula.op is Op.IFF or any(_holds_equivalence(part) for part in formula.parts)
 
 
 def _worth_naming(sizes: list[int]) -> list[int]:

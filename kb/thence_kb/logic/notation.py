@@ -112,11 +112,9 @@ class Notation:
         if symbol[0] == "$":
             return self.own_name(symbol).capitalize()
         name = self._spellings.get(symbol) or symbol_name(symbol)
-        is_plain = (
-            words.NAME.fullmatch(name) and words.spelled_symbol(name) == symbol and name not in _KEYWORDS
-        )
+        is_plain = words.NAME.fullmatch(name) and words.spelled_symbol(name) == symbol
         is_variable = words.VARIABLE.fullmatch(name) or (len(name) == 1 and name.islower()) or name[:1] == "_"
-        is_bare = is_plain and not (is_constant and is_variable)
+        is_bare = is_plain and not (is_variable if is_constant else name in _KEYWORDS)
         return name if is_bare or symbol == EMPTY_LIST else quoted(symbol_name(symbol))
 
     def _list(self, term: Term, variable: Callable[[int], str] | None) -> str:

@@ -96,8 +96,7 @@ class ProgramReader:
 
     def _built_ins(self) -> set[Signature]:
         if self._provided[0] != self._program.stamp:  # a source may have brought a library in
-            rows = self._program.prolog.call("inspection", "built_ins")
-            self._provided = (self._program.stamp, {(name, arity) for name, arity in rows})
+            self._provided = (self._program.stamp, set(self._program.built_ins()))
         return self._provided[1]
 
     def _define(self, predicate: Predicate) -> Definition:
