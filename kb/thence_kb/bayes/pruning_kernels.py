@@ -9,16 +9,14 @@ import math
 import numpy as np
 
 from thence_kb.bayes.factors.graph import Floats, Ints
-from thence_kb.compiled import kernel, kernel_with
-
-helper = kernel_with(_nrt=False, forceinline=True)
+from thence_kb.compiled import kernel, routine
 
 # Columns of `layout`, which has a row for each variable and one more. Each but SIZE and ORDER is where
 # the variable's part of an array starts: its states, its table's axes and values, and its children.
 SIZE, STATES, AXES, VALUES, CHILDREN, ORDER = range(6)
 
 
-@helper
+@routine
 def _live_entries(
     layout: Ints, members: Ints, family: int, counts: Ints, domains: Ints, entries: Ints
 ) -> int:
@@ -34,7 +32,7 @@ def _live_entries(
     return length
 
 
-@helper
+@routine
 def _is_supported(values: Floats, entries: Ints, first: int, length: int, period: int, run: int) -> bool:
     while first < length:
         for j in range(first, first + run):
@@ -44,7 +42,7 @@ def _is_supported(values: Floats, entries: Ints, first: int, length: int, period
     return False
 
 
-@kernel_with(_nrt=False)
+@routine
 def _rule_out_states(
     layout: Ints,
     members: Ints,
@@ -85,7 +83,7 @@ def _rule_out_states(
     return True
 
 
-@helper
+@routine
 def _allow_states(
     layout: Ints, variable: int, observed: int, likelihoods: Floats, domains: Ints
 ) -> tuple[int, bool]:
@@ -99,7 +97,7 @@ def _allow_states(
     return count, is_soft
 
 
-@kernel_with(_nrt=False)
+@routine
 def _copy_factors(
     layout: Ints,
     members: Ints,

@@ -15,10 +15,9 @@ from numpy.typing import NDArray
 from thence_kb.bayes.factors.contraction_kernels import LENGTH, MOST_LOOPS, find_loops, unroll
 from thence_kb.bayes.factors.graph import Floats, Ints, Rows
 from thence_kb.bayes.factors.planning_kernels import LEFT, OUT, PLACE, RIGHT, SIZE
-from thence_kb.compiled import kernel, kernel_with
+from thence_kb.compiled import kernel, kernel_with, routine
 
 Gates = NDArray[np.uint32]
-helper = kernel_with(_nrt=False, forceinline=True)
 
 LANES = 16  # rows that run side by side
 ZERO, ONE = 0, 1  # slots
@@ -26,7 +25,7 @@ ZERO, ONE = 0, 1  # slots
 SMALLEST_TOTAL = 1e-250
 
 
-@helper
+@routine
 def _earlier_twin(gates: Gates, firsts: Ints, known: Rows, slot: int) -> int:
     """The first slot with the same terms as this one, whose gates are firsts[slot]:firsts[slot + 1]."""
     start, count, code = firsts[slot], firsts[slot + 1] - firsts[slot], 0
@@ -203,7 +202,7 @@ def _add_results(slots: Floats, readout: Gates, weights: Floats, shares: Floats,
         result[i] += total
 
 
-@helper
+@routine
 def _write_results(slots: Floats, readout: Gates, ends: Ints, totals: Floats, results: Floats) -> None:
     first = np.uint64(0)
     for end in ends:

@@ -22,11 +22,10 @@ from thence_kb.bayes.factors.planning_kernels import (
     START,
     STOP,
 )
-from thence_kb.compiled import kernel, kernel_with
+from thence_kb.compiled import kernel, kernel_with, routine
 
 Offsets = NDArray[np.uint64]
 Places = tuple[int, int, int]  # in the arena, of an entry of OUT, LEFT and RIGHT
-helper = kernel_with(_nrt=False, forceinline=True)
 unsigned = np.uint64  # spares the hot loops numba's test for a negative index
 
 DONE, PAUSED, NEEDS_LOGS = range(3)
@@ -39,7 +38,7 @@ _MOST_KEPT, _MOST_SUMMED = 512, 128  # in the block of innermost loops, which sh
 _WORK_PER_CALL = 30_000_000
 
 
-@helper
+@routine
 def find_loops(sizes: Ints, axes: Ints, tables: Ints, steps: Ints, step: int, loops: Ints, rows: Ints) -> int:
     """Fill a row of `loops` for each variable of a step, and count them. `rows` is zeroed scratch space."""
     count = 0
@@ -60,7 +59,7 @@ def find_loops(sizes: Ints, axes: Ints, tables: Ints, steps: Ints, step: int, lo
     return count
 
 
-@helper
+@routine
 def _sort_loops(loops: Ints, count: int, side: int) -> None:
     for row in range(1, count):
         while row and loops[row - 1, side] > loops[row, side]:
@@ -69,7 +68,7 @@ def _sort_loops(loops: Ints, count: int, side: int) -> None:
             row -= 1
 
 
-@helper
+@routine
 def unroll(offsets: Offsets, count: int, loops: Ints, row: int) -> int:
     """Extend a list of offsets into the three tables by one more loop. Returns its new length."""
     out, left, right = unsigned(loops[row, OUT]), unsigned(loops[row, LEFT]), unsigned(loops[row, RIGHT])
@@ -107,7 +106,7 @@ def _sum_block(arena: Floats, at: Places, kept: Offsets, summed: Offsets) -> Non
         out[kept[k, OUT]] += t0
 
 
-@helper
+@routine
 def _any_block(
     arena: Floats, at: Places, kept: Offsets, summed: Offsets, maximise: bool, in_logs: bool
 ) -> None:
@@ -125,7 +124,7 @@ def _any_block(
         out[kept[k, OUT]] = total
 
 
-@helper
+@routine
 def rescale(values: Floats, bits: Offsets) -> float:
     """Bring a table into range. Returns the power of two taken out of it, or NaN if none will do."""
     low, high = ~unsigned(0), unsigned(0)
@@ -144,7 +143,7 @@ def rescale(values: Floats, bits: Offsets) -> float:
     return float(shift)
 
 
-@helper
+@routine
 def _normalise(values: Floats, in_logs: bool) -> float:
     """Make a table a distribution. Returns the logarithm of what it summed to."""
     peak, total = -math.inf if in_logs else 0.0, 0.0
@@ -162,7 +161,7 @@ def _normalise(values: Floats, in_logs: bool) -> float:
     return float(peak + math.log(total))
 
 
-@helper
+@routine
 def _split_loops(loops: Ints, count: int, kept: Offsets, summed: Offsets) -> tuple[int, int, int, int]:
     """Unroll the first loops that fit into a block, and move the outer ones to the top of `loops`.
 
@@ -182,7 +181,7 @@ def _split_loops(loops: Ints, count: int, kept: Offsets, summed: Offsets) -> tup
     return kept_count, summed_count, outer, blocks
 
 
-@helper
+@routine
 def _moved(at: Places, loops: Ints, row: int, by: int) -> Places:
     return (
         at[OUT] + by * loops[row, OUT],
@@ -191,7 +190,7 @@ def _moved(at: Places, loops: Ints, row: int, by: int) -> Places:
     )
 
 
-@helper
+@routine
 def _seek(at: Places, loops: Ints, block: int) -> Places:
     """Set the outer loops' counters to a block. Returns where it starts in the three tables."""
     for row in range(len(loops)):
@@ -200,7 +199,7 @@ def _seek(at: Places, loops: Ints, block: int) -> Places:
     return at
 
 
-@helper
+@routine
 def _advance(at: Places, loops: Ints) -> Places:
     for row in range(len(loops)):
         loops[row, _COUNTER] += 1
@@ -287,7 +286,7 @@ def run_steps(
     return DONE, 0, 0
 
 
-@helper
+@routine
 def _entry(sizes: Ints, axes: Ints, tables: Ints, table: int, arena: Floats, states: Ints) -> float:
     index = 0
     for i in range(tables[table, START], tables[table, STOP]):

@@ -5,9 +5,7 @@ import math
 import numpy as np
 
 from thence_kb.bayes.factors.graph import Floats, Ints
-from thence_kb.compiled import kernel, kernel_with
-
-helper = kernel_with(_nrt=False, forceinline=True)
+from thence_kb.compiled import kernel, routine
 
 # What to eliminate next: the variable with the least of this. FRONT is the clique size of those next to
 # what has gone, which sweeps across a grid or through time where the others would open many holes at once.
@@ -23,7 +21,7 @@ _FIRST, _DEGREE, _STATE = range(3)
 _SETTLED, _STALE, _GONE = range(3)
 
 
-@helper
+@routine
 def _find_edge(edges: Ints, a: int, b: int) -> tuple[int, int]:
     """The slot in an open-addressed set where an edge is or belongs, and its key."""
     key = (min(a, b) << 32) + max(a, b)
@@ -34,7 +32,7 @@ def _find_edge(edges: Ints, a: int, b: int) -> tuple[int, int]:
     return slot, key
 
 
-@helper
+@routine
 def _neighbours(lists: Ints, links: Ints, a: int, found: Ints) -> int:
     """Copy out a's living neighbours, and unlink the others."""
     count, last, link = 0, 0, lists[a, _FIRST]
@@ -51,7 +49,7 @@ def _neighbours(lists: Ints, links: Ints, a: int, found: Ints) -> int:
     return count
 
 
-@helper
+@routine
 def _mark_stale(lists: Ints, stale: Ints, a: int) -> None:
     if lists[a, _STATE] == _SETTLED:
         lists[a, _STATE] = _STALE
@@ -59,7 +57,7 @@ def _mark_stale(lists: Ints, stale: Ints, a: int) -> None:
         stale[stale[0]] = a
 
 
-@kernel_with(_nrt=False)
+@routine
 def _join_all(
     clique: Ints, nodes: Floats, lists: Ints, links: Ints, edges: Ints, stale: Ints, found: Ints
 ) -> bool:
@@ -93,7 +91,7 @@ def _join_all(
     return True
 
 
-@helper
+@routine
 def _set_score(scores: Floats, winners: Ints, a: int, score: float) -> None:
     """Update a tournament tree, whose root winners[1] is the variable of least score."""
     scores[a] = score
@@ -107,7 +105,7 @@ def _set_score(scores: Floats, winners: Ints, a: int, score: float) -> None:
         place >>= 1
 
 
-@helper
+@routine
 def _score(nodes: Floats, a: int, rule: int, bias: float) -> float:
     if rule == BIAS:
         return bias
@@ -118,7 +116,7 @@ def _score(nodes: Floats, a: int, rule: int, bias: float) -> float:
     return float(nodes[a, _MISSING] * (1 + bias) + nodes[a, _BITS] / 128)
 
 
-@helper
+@routine
 def _next_stage(stages: Ints, lists: Ints, stale: Ints) -> tuple[int, int]:
     """The lowest stage that is left, and how many variables it has."""
     stage, count = 1 << 62, 0
@@ -131,7 +129,7 @@ def _next_stage(stages: Ints, lists: Ints, stale: Ints) -> tuple[int, int]:
     return stage, count
 
 
-@helper
+@routine
 def _remove(chosen: int, clique: Ints, nodes: Floats, lists: Ints, stale: Ints) -> None:
     """Take out a variable whose neighbours are all joined."""
     for k in range(len(clique)):

@@ -11,9 +11,7 @@ import math
 import numpy as np
 
 from thence_kb.bayes.factors.graph import Ints
-from thence_kb.compiled import kernel, kernel_with
-
-helper = kernel_with(_nrt=False, forceinline=True)
+from thence_kb.compiled import kernel, routine
 
 # Columns of `tables`: its axes are axes[START:STOP], and its SIZE values lie at PLACE in the arena.
 START, STOP, SIZE, PLACE = range(4)
@@ -27,7 +25,7 @@ SUMMED, MAXIMISED, KEPT = range(3)
 _WINDOW = 12
 
 
-@helper
+@routine
 def _define(tables: Ints, table: int, start: int, stop: int, axes: Ints, sizes: Ints) -> None:
     size = 1
     for i in range(start, stop):
@@ -35,12 +33,12 @@ def _define(tables: Ints, table: int, start: int, stop: int, axes: Ints, sizes: 
     tables[table, START], tables[table, STOP], tables[table, SIZE] = start, stop, size
 
 
-@helper
+@routine
 def _set_step(steps: Ints, step: int, out: int, left: int, right: int, kind: int) -> None:
     steps[step, OUT], steps[step, LEFT], steps[step, RIGHT], steps[step, KIND] = out, left, right, kind
 
 
-@helper
+@routine
 def _sink(pile: Ints, place: int, tables: Ints) -> None:
     """Move a table down the pile, below the smaller ones near it."""
     for i in range(place, max(0, place - 4 * _WINDOW), -1):
@@ -49,7 +47,7 @@ def _sink(pile: Ints, place: int, tables: Ints) -> None:
         pile[i - 1], pile[i] = pile[i], pile[i - 1]
 
 
-@helper
+@routine
 def _partner(pile: Ints, height: int, tables: Ints, axes: Ints, sizes: Ints, marks: Ints) -> int:
     """The place in the pile of the table whose product with pile[height] is smallest."""
     table, best, least = pile[height], height - 1, math.inf
@@ -65,7 +63,7 @@ def _partner(pile: Ints, height: int, tables: Ints, axes: Ints, sizes: Ints, mar
     return best
 
 
-@helper
+@routine
 def _merge_axes(tables: Ints, table: int, axes: Ints, start: int, stop: int, ranks: Ints, uses: Ints) -> int:
     """Add a table's axes to axes[start:stop], which stay sorted by rank. Returns the new stop."""
     for i in range(tables[table, START], tables[table, STOP]):
@@ -83,7 +81,7 @@ def _merge_axes(tables: Ints, table: int, axes: Ints, start: int, stop: int, ran
     return stop
 
 
-@helper
+@routine
 def _file(table: int, tables: Ints, axes: Ints, ranks: Ints, uses: Ints, heads: Ints, below: Ints) -> None:
     """Put a table in the bucket of the first of its variables to go."""
     bucket = len(ranks)
@@ -198,7 +196,7 @@ def distribute(
     return total, results
 
 
-@helper
+@routine
 def _size_class(size: int) -> tuple[int, int]:
     """A size rounded up by at most a quarter, and the number of that class of sizes."""
     shift = 0
