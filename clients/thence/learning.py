@@ -121,7 +121,7 @@ class LearningMethods(FittingMethods[Mode]):
         request = pb.ClassifyRequest(
             scope=self._scope(timeout),
             name=name,
-            target=target,
+            target=target or "",
             missing=convert.names(missing),
             with_probabilities=probabilities,
         )
@@ -141,13 +141,14 @@ class LearningMethods(FittingMethods[Mode]):
     ) -> Call[ClassifierReport]:
         """How a stored classifier does on a table that has the true classes."""
         request = pb.EvaluateClassifierRequest(
-            scope=self._scope(timeout), name=name, target=target, missing=convert.names(missing)
+            scope=self._scope(timeout), name=name, target=target or "", missing=convert.names(missing)
         )
         return Call(upload_table(request, table), ClassifierReport.from_response, relay_progress(progress))
 
     @rpc
     def cross_validate(
         self,
+        /,
         table: Table,
         *,
         target: str,

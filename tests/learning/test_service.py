@@ -50,7 +50,8 @@ def test_prolog_and_the_batch_classifier_agree(kb, pruning):
         columns = mixed(rows, seed, labels, ODD_LABELS[2:6])
         return {"It's :- odd": columns.pop("many"), "mod": columns.pop("n"), **columns}
 
-    kb.learn_tree("Odd name", as_text(table(500, 0, ODD_LABELS)), target="class", pruning=pruning)
+    tree = kb.learn_tree("Odd name", as_text(table(800, 0, ODD_LABELS)), target="class", pruning=pruning)
+    assert ("name_part" in tree.prolog) == (pruning == "none")
     test = table(200, 1, (*ODD_LABELS, "never seen", "ZOË"))
     test["few"] = [{"1": 1, "TRUE": "true"}.get(cell, cell) for cell in test["few"]]
     labels = kb.classify("Odd name", as_text(dict(reversed(test.items()))))
@@ -63,6 +64,8 @@ def test_a_tree_survives_export_and_follows_edits(kb, client, churn):
     train, test = churn
     kb.learn_tree("churn", train, target="churned")
     assert "contract" in str(kb.why("churn([contract=monthly, support_calls=5], yes)"))
+    with pytest.raises(thence.InvalidInput):
+        list(kb.ask("churn([contract-monthly], Class)"))
     copy = client.kb("learning-copy", create=True)
     copy.load(*(source for source in kb.export() if source.name == "churn.pl"))
     assert copy.classify("churn", test) == kb.classify("churn", test)

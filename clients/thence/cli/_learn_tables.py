@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 import thence
-from thence.cli._learning import learning_bar, missing_option, report_lines, stem_of, together, warn
+from thence.cli._learning import (
+    Decorator,
+    learning_bar,
+    missing_option,
+    report_lines,
+    stem_of,
+    together,
+    warn,
+)
 from thence.cli._target import FILE, Target, timeout_option, with_target
 
 if TYPE_CHECKING:
@@ -40,7 +48,7 @@ _bins_option = click.option("--bins", type=click.IntRange(2), help="The most bin
 _seed_option = click.option("--seed", type=click.IntRange(0), help="Decides every random choice.")
 
 
-def _arcs_option(name: str, help: str) -> Any:
+def _arcs_option(name: str, help: str) -> Decorator:
     return click.option(name, nargs=2, multiple=True, metavar="PARENT CHILD", help=help)
 
 

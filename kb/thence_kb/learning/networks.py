@@ -199,11 +199,11 @@ def _learned(name: str, families: Families, fitted: Estimate, data: Dataset) -> 
     if not fitted.rows:
         raise no_rows(data.file)
     # EM gives a sliver of a row to combinations that no row supports.
-    empty = families.row_totals(fitted.run.counts) < 1e-6
+    totals = families.row_totals(fitted.run.counts)
     unseen: list[Unseen] = []
     count = 0
     for child, (*parents, _) in enumerate(families.scopes):
-        combinations = families.table(empty, child)[..., 0]
+        combinations = families.table(totals, child)[..., 0] < 1e-6
         count += int(combinations.sum())
         for states in islice(np.argwhere(combinations), MAX_LISTED - len(unseen)):
             pairs = zip((families.variables[parent] for parent in parents), states, strict=True)

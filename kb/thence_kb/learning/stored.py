@@ -7,14 +7,14 @@ from thence_kb.edits import Edit, PutSource, RemoveSource
 from thence_kb.knowledge_base import KnowledgeBase
 from thence_kb.learning.classifier import Classifier
 from thence_kb.learning.network_classifier import NetworkClassifier
-from thence_kb.learning.trees.prolog import read_rules, write_rules
+from thence_kb.learning.trees.prolog import write_rules
+from thence_kb.learning.trees.rebuilding import READ_PREDICATES, read_rules
 from thence_kb.learning.trees.rules import RuleList
 from thence_kb.networks import write_model
 from thence_kb.networks.model import Model
 from thence_kb.tables import match_labels
 
 _MARK = "Learned by Thence. Learning under the same name replaces this file."
-_TARGET = "_target"
 
 
 def tree_source(name: str, rules: RuleList) -> Source:
@@ -87,14 +87,15 @@ class _Trees:
 
     def rules(self, name: str) -> RuleList:
         kb = self._kb
-        if not (kb.has_program and kb.program.clauses(Compound(name + _TARGET, Var("T"), Var("L")))):
+        if not (kb.has_program and kb.program.clauses(Compound(f"{name}_target", Var("T"), Var("L")))):
             self._read.pop(name, None)
             if name in kb.network_names:
                 raise error(Reason.INVALID_ARGUMENT, f"{name} is a network, not a tree")
             trees = [source.stem for source in kb.sources.values() if _is_learned(source)]
             raise unknown(Reason.UNKNOWN_MODEL, "classifier", name, [*trees, *kb.network_names])
-        parts = (("", 2), ("_rule", 3), (_TARGET, 2), ("_column", 2))
-        stamp = [kb.program.predicate_stamp(name + suffix, arity) for suffix, arity in parts]
+        stamp = [
+            kb.program.predicate_stamp(name + suffix, arity) for suffix, arity in READ_PREDICATES.items()
+        ]
         if name not in self._read or self._read[name][0] != stamp:
             self._read[name] = stamp, read_rules(name, kb.program.clauses)
         return self._read[name][1]

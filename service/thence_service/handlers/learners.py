@@ -47,9 +47,9 @@ def reporting(context: Context, response: type[Any]) -> AbstractContextManager[N
     return progress.listening(send)
 
 
-def fields_set(message: Any) -> dict[str, Any]:
+def fields_set(message: Any, **converted: Any) -> dict[str, Any]:
     """For a message whose fields are named after an engine's options, which supply the defaults."""
-    return {field.name: value for field, value in message.ListFields()}
+    return {field.name: value for field, value in message.ListFields()} | converted
 
 
 def read_columns(message: pb.ColumnOptions) -> Columns:
@@ -61,7 +61,7 @@ def read_em(message: pb.EmOptions) -> EmOptions:
 
 
 def tree_learner(message: pb.TreeOptions) -> TreeLearner:
-    return TreeLearner(**fields_set(message) | {"pruning": _chosen(_PRUNINGS, message.pruning)})
+    return TreeLearner(**fields_set(message, pruning=_chosen(_PRUNINGS, message.pruning)))
 
 
 def naive_bayes_learner(message: pb.NaiveBayesOptions) -> NaiveBayesLearner:
@@ -91,12 +91,13 @@ def em_report(run: Run, run_log_likelihoods: Sequence[float]) -> pb.EmReport:
 
 
 def _search(message: pb.StructureSearch) -> SearchOptions:
-    converted = {
-        "score": _chosen(_SCORES, message.score),
-        "required": [(arc.parent, arc.child) for arc in message.required],
-        "forbidden": [(arc.parent, arc.child) for arc in message.forbidden],
-    }
-    return SearchOptions(**fields_set(message) | converted)
+    options = fields_set(
+        message,
+        score=_chosen(_SCORES, message.score),
+        required=[(arc.parent, arc.child) for arc in message.required],
+        forbidden=[(arc.parent, arc.child) for arc in message.forbidden],
+    )
+    return SearchOptions(**options)
 
 
 def _chosen(choices: dict[Any, T], number: int) -> T:

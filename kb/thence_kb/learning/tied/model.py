@@ -106,7 +106,7 @@ class TiedModel:
             raise error(
                 Reason.INVALID_MODEL, f"{message} some probability negative; check formulas and bounds"
             )
-        return points[:, valid.argmax()].copy()
+        return np.array(points[:, valid.argmax()])
 
     def _distances(self) -> list[Formula]:
         distances = []

@@ -64,9 +64,7 @@ class TreeLearner:
         if self.pruning is Pruning.RULES:
             rules = prune_rules(rules, data.features, validation or training, self.confidence)
         learned = RuleList(data.features[:-1], data.features[-1], rules)
-        return LearnedTree(
-            learned, learned.size(), len(training[-1]), len(validation[-1]) if validation else 0
-        )
+        return LearnedTree(learned, learned.size, len(training[-1]), len(validation[-1]) if validation else 0)
 
     def _divide(
         self, data: Dataset, validation: list[Cells] | None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from thence_kb.drawing import Bar, Edge, Graph, Shape, Tone, Vertex
 from thence_kb.learning.bins import number_text
 from thence_kb.learning.features import Feature
-from thence_kb.learning.trees.rules import Condition, Rule, RuleList, Threshold
+from thence_kb.learning.trees.rules import Branch, Condition, Rule, RuleList, Threshold
 
 _MAX_BARS = 4
 _MAX_LABELS = 8
@@ -14,7 +14,7 @@ _MAX_LABELS = 8
 def draw_rules(rules: RuleList, max_depth: int | None = None) -> Graph:
     """Below `max_depth`, a subtree is drawn as one node."""
     picture = _Picture(rules, max_depth)
-    if not picture.add_tree(range(len(rules.rules)), 0):
+    if not picture.add_tree(rules.branches, 0):
         picture = _Picture(rules, max_depth)
         picture.add_chain()
     return Graph(picture.vertices, picture.edges, ordered=True)
@@ -27,25 +27,27 @@ class _Picture:
         self.vertices: list[Vertex] = []
         self.edges: list[Edge] = []
 
-    def add_tree(self, members: Sequence[int], depth: int) -> bool:
+    def add_tree(self, branches: Sequence[Branch], depth: int) -> bool:
         """False if these rules are not the paths of a tree."""
-        rules, key = [self._rules.rules[member] for member in members], len(self.vertices)
-        if len(rules) == 1 and len(rules[0].conditions) == depth:
+        rules, key = (
+            [self._rules.rules[rule] for branch in branches for rule in branch.rules],
+            len(self.vertices),
+        )
+        tested = {branch.condition.feature if branch.condition else None for branch in branches}
+        if tested == {None}:
             self._add_leaf(rules[0])
             return True
-        branches = list(self._rules.branches(members, depth))
-        tested = {condition.feature if condition else -1 for condition, _ in branches}
-        if len(tested) != 1 or -1 in tested:
+        if len(tested) != 1:
             return False
-        feature, rows = self._rules.features[tested.pop()], sum(sum(rule.counts) for rule in rules)
+        feature, rows = self._rules.features[tested.pop() or 0], sum(sum(rule.counts) for rule in rules)
         if depth == self._max_depth:
             self.vertices.append(Vertex(key, f"{len(rules)} leaves", [_rows(rows)], tone=Tone.MUTED))
             return True
         self.vertices.append(Vertex(key, feature.name, [_rows(rows)], shape=Shape.OVAL))
-        for condition, run in branches:
+        for condition, _, below in branches:
             assert condition
             self.edges.append(Edge(key, len(self.vertices), _describe(condition, feature)))
-            if not self.add_tree(run, depth + 1):
+            if not self.add_tree(below, depth + 1):
                 return False
         return True
 

@@ -1,26 +1,27 @@
-"""A rule list as Prolog, and back.
+"""A rule list as Prolog."""
 
-The batch classifier is always rebuilt from the program's own clauses, so the two cannot drift apart.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from string import Template
-from typing import Any
 
-from thence.errors import Position, Reason, error
-from thence.terms import Compound, Term, Var, term_text
+from thence.terms import term_text
 from thence_kb import budget
 from thence_kb.learning.bins import number_text
 from thence_kb.learning.features import Feature
-from thence_kb.learning.trees.rules import MAX_DEPTH, Condition, OneOf, Rule, RuleList, Threshold
+from thence_kb.learning.trees.rules import Branch, Condition, Rule, RuleList, Threshold
 
-_MISSING = "?"
-_PARTS = ("rule", "target", "column", "test", "label", "alike", "number")
+MISSING_LABEL = "?"
+# In a large tree, each sizeable subtree is a numbered part, so that its rules do not repeat the path to it.
+_FLAT_RULES = 100
+_PART_DEPTH = 3
+_PART_RULES = 8
+_PREDICATES = ("rule", "part", "target", "column", "test", "label", "alike", "number")
 
 _TOP = Template("""\
 %!  $main(+Case, ?Class) is semidet.
 %   Case is a list of Column=Value. The first rule that fits it gives its class.
 $main(Case, Class) :-
+    must_be(list, Case),
+    forall(member(Item, Case), (Item = (_=_) -> true ; type_error('Column=Value', Item))),
     $rule(Case, First, _TrainingRows),
     !,
     Class = First.
@@ -79,30 +80,59 @@ $number(Case, Column, Number) :-
 
 
 def write_rules(name: str, rules: RuleList) -> str:
-    names = {part: term_text(f"{name}_{part}") for part in _PARTS} | {"main": term_text(name)}
+    names = {each: term_text(f"{name}_{each}") for each in _PREDICATES} | {"main": term_text(name)}
     used = {condition.feature for rule in rules.rules for condition in rule.conditions}
     facts = [f"{names['target']}({term_text(rules.target.name)}, {_list(rules.target.labels)}).\n"]
     for feature in (rules.features[at] for at in sorted(used)):
         values = "number" if feature.is_numeric else _list(feature.labels)
         facts.append(f"{names['column']}({term_text(feature.name)}, {values}).\n")
-    clauses = "".join(_clause(rule, rules, names["rule"], names["test"]) for rule in rules.rules)
-    return "\n".join(
-        [_TOP.substitute(names), clauses, "".join(facts), *[_TESTS.substitute(names)] * bool(used)]
-    )
+    sections = [_TOP.substitute(names), *_Writer(rules, names).sections(), "".join(facts)]
+    return "\n".join([*sections, _TESTS.substitute(names)] if used else sections)
 
 
-def _clause(rule: Rule, rules: RuleList, rule_name: str, test_name: str) -> str:
-    budget.check()
-    classes = rules.target.labels
-    rows = ", ".join(f"rows({term_text(own)}, {n})" for own, n in zip(classes, rule.counts, strict=True) if n)
-    if not rule.conditions:
-        return f"{rule_name}(_, {term_text(classes[rule.label])}, [{rows}]).\n"
-    features = [rules.features[condition.feature] for condition in rule.conditions]
-    body = ",\n".join(
-        f"    {test_name}(Case, {term_text(feature.name)}, {_test(condition, feature)})"
-        for condition, feature in zip(rule.conditions, features, strict=True)
-    )
-    return f"{rule_name}(Case, {term_text(classes[rule.label])}, [{rows}]) :-\n{body}.\n"
+class _Writer:
+    def __init__(self, rules: RuleList, names: dict[str, str]) -> None:
+        self._rules = rules
+        self._names = names
+        self._parts = [rules.branches]
+
+    def sections(self) -> Iterator[str]:
+        for number, branches in enumerate(self._parts):  # which grows meanwhile
+            head = f"{self._names['part']}({number}, " if number else f"{self._names['rule']}("
+            yield "".join(self._clauses(head, branches, []))
+
+    def _clauses(self, head: str, branches: list[Branch], goals: list[str]) -> Iterator[str]:
+        budget.check()
+        for condition, members, below in branches:
+            if condition is None:
+                yield _clause(head, self._conclusion(self._rules.rules[members.start]), goals)
+                continue
+            feature = self._rules.features[condition.feature]
+            path = [
+                *goals,
+                f"{self._names['test']}(Case, {term_text(feature.name)}, {_test(condition, feature)})",
+            ]
+            if (
+                len(self._rules.rules) > _FLAT_RULES
+                and len(path) >= _PART_DEPTH
+                and len(members) > _PART_RULES
+            ):
+                call = f"{self._names['part']}({len(self._parts)}, Case, Class, Rows)"
+                self._parts.append(below)
+                yield _clause(head, "Class, Rows", [*path, call])
+            else:
+                yield from self._clauses(head, below, path)
+
+    def _conclusion(self, rule: Rule) -> str:
+        classes = self._rules.target.labels
+        counted = zip(classes, rule.counts, strict=True)
+        rows = ", ".join(f"rows({term_text(own)}, {count})" for own, count in counted if count)
+        return f"{term_text(classes[rule.label])}, [{rows}]"
+
+
+def _clause(head: str, conclusion: str, goals: list[str]) -> str:
+    body = ",\n    ".join(goals)
+    return f"{head}Case, {conclusion}) :-\n    {body}.\n" if goals else f"{head}_, {conclusion}).\n"
 
 
 def _test(condition: Condition, feature: Feature) -> str:
@@ -110,90 +140,9 @@ def _test(condition: Condition, feature: Feature) -> str:
         test = f"{'above' if condition.above else 'at_most'}({number_text(condition.threshold)})"
         return f"or_missing({test})" if condition.or_missing else test
     is_negated, labels = condition.shortest(feature)
-    listed = [*labels, _MISSING] if condition.or_missing != is_negated else labels
+    listed = [*labels, MISSING_LABEL] if condition.or_missing != is_negated else labels
     return f"{'none_of' if is_negated else 'one_of'}({_list(listed)})"
 
 
 def _list(labels: Sequence[str]) -> str:
     return f"[{', '.join(map(term_text, labels))}]"
-
-
-def read_rules(name: str, clauses: Callable[[Term], Sequence[Any]]) -> RuleList:
-    """`clauses(head)` gives the program's clauses for a head, each with a head, a body and a position."""
-
-    def of(suffix: str, arity: int) -> Sequence[Any]:
-        return clauses(Compound(name + suffix, *(Var(f"A{at}") for at in range(arity))))
-
-    reader = _Reader(name)
-    for clause in (*of("_target", 2)[:1], *of("_column", 2)):
-        reader.declare(clause)
-    for clause in of("", 2)[1:]:
-        raise reader.edited(clause.position)
-    rules = list(map(reader.rule, of("_rule", 3)))
-    return RuleList(reader.features[1:], reader.features[0], rules)
-
-
-class _Reader:
-    """The first feature declared is the target."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self.features: list[Feature] = []
-        self._places: dict[Term, int] = {}
-        self._codes: list[dict[Term, int]] = []
-
-    def declare(self, clause: Any) -> None:
-        match clause.head.args, clause.body:
-            case (str(column), "number"), "true" if self.features:
-                labels: list[Any] = []
-            case (str(column), list(labels)), "true" if labels and all(type(each) is str for each in labels):
-                pass
-            case _:
-                raise self.edited(clause.position)
-        self._places[column] = len(self.features)
-        self.features.append(Feature(column, tuple(labels)))
-        self._codes.append({label: code for code, label in enumerate(labels)})
-
-    def rule(self, clause: Any) -> Rule:
-        budget.check()
-        case, label, rows = clause.head.args
-        classes = self._codes[0]
-        try:
-            counts = {classes[own.args[0]]: int(own.args[1]) for own in rows}
-            conditions = tuple(self._condition(goal, case) for goal in _goals(clause.body))
-            if len(conditions) > MAX_DEPTH:
-                raise ValueError(conditions)
-            return Rule(conditions, classes[label], tuple(counts.get(own, 0) for own in range(len(classes))))
-        except (LookupError, TypeError, ValueError, AttributeError):
-            raise self.edited(clause.position) from None
-
-    def edited(self, position: Position | None) -> Exception:
-        message = (
-            f"this clause is not of the form that learning gives to {self._name}, so the batch classifier "
-            "cannot follow it; ask Prolog instead, or learn the tree again"
-        )
-        return error(Reason.UNSUPPORTED, message, position)
-
-    def _condition(self, goal: Any, case: Term) -> Condition:
-        subject, column, test = goal.args
-        at, or_missing = self._places[column], test.name == "or_missing"
-        if goal.name != f"{self._name}_test" or subject != case or not isinstance(case, Var) or not at:
-            raise ValueError(goal)
-        test = test.args[0] if or_missing else test
-        (argument,), codes = test.args, self._codes[at]
-        if not codes:
-            return Threshold(
-                at - 1, float(argument), {"above": True, "at_most": False}[test.name], or_missing
-            )
-        is_negated = {"none_of": True, "one_of": False}[test.name]
-        listed = frozenset(codes[label] for label in argument if label in codes)
-        labels = frozenset(codes.values()) - listed if is_negated else listed
-        return OneOf(at - 1, labels, (_MISSING in argument) != is_negated)
-
-
-def _goals(body: Term) -> list[Term]:
-    goals = []
-    while isinstance(body, Compound) and body.name == "," and len(body.args) == 2:
-        goal, body = body.args
-        goals.append(goal)
-    return goals if body == "true" else [*goals, body]

@@ -5,14 +5,13 @@ A rule is judged by an upper limit on its error rate. Sets of rows are bits, 64 
 
 import functools
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from thence_kb.learning import progress
 from thence_kb.learning.features import Cells, Feature
-from thence_kb.learning.trees.rules import Bools, Condition, OneOf, Rule, Threshold
+from thence_kb.learning.trees.rules import Bools, Condition, Rule, Threshold
 from thence_kb.learning.trees.tree import upper_error_rate
 
 Bits = NDArray[np.uint64]
@@ -52,15 +51,10 @@ class _Rows:
 
 
 def _merged(conditions: Iterable[Condition]) -> list[Condition]:
-    """One condition for each nominal feature, and one for each side of a numeric one."""
-    merged: dict[tuple[int, bool], Condition] = {}
-    for condition in conditions:
-        key = condition.feature, isinstance(condition, Threshold) and condition.above
-        earlier = merged.get(key, condition)
-        merged[key] = replace(condition, or_missing=condition.or_missing and earlier.or_missing)
-        if isinstance(condition, OneOf) and isinstance(earlier, OneOf):
-            merged[key] = OneOf(condition.feature, condition.labels & earlier.labels, merged[key].or_missing)
-    return list(merged.values())
+    """A path's last test of a feature, or of one side of a number, implies those before it."""
+    return list(
+        {(each.feature, isinstance(each, Threshold) and each.above): each for each in conditions}.values()
+    )
 
 
 def _generalise(

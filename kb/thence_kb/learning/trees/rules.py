@@ -1,9 +1,8 @@
 """An ordered list of rules, in which the first that fits a row labels it. A tree is the list of its paths."""
 
-import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -59,50 +58,54 @@ class Rule(NamedTuple):
     counts: tuple[int, ...]  # the training rows of each class that it labels
 
 
-@dataclass(frozen=True, slots=True)
+class Branch(NamedTuple):
+    """Consecutive rules that share a condition, or with None those that have no further one."""
+
+    condition: Condition | None
+    rules: range
+    branches: list["Branch"]
+
+
 class RuleList:
-    features: Sequence[Feature]
-    target: Feature
-    rules: Sequence[Rule]
+    """`branches` arranges the rules by their shared first conditions, which gives a tree its shape back."""
+
+    def __init__(self, features: Sequence[Feature], target: Feature, rules: Sequence[Rule]) -> None:
+        self.features = features
+        self.target = target
+        self.rules = rules
+        self.size = 1  # the root, and each branch with a condition
+        self.branches = self._arrange(range(len(rules)), 0)
+        classes = len(target.labels)
+        counts = np.array([*(rule.counts for rule in rules), [0] * classes]) + 1 / classes
+        self._probabilities = counts / counts.sum(axis=1, keepdims=True)
+        self._labels = np.array([*(rule.label for rule in rules), -1])
 
     def predict(self, columns: Sequence[Cells], rows: int) -> Predictions:
         """A row that no rule fits gets the class -1. Probabilities are a rule's counts, and one row more."""
-        classes = len(self.target.labels)
-        budget.reserve(16 * max(rows, len(self.rules)) * classes, "classifying", "use fewer classes")
+        budget.reserve(16 * rows * len(self.target.labels), "classifying", "use fewer classes")
         chosen = np.full(rows, -1)
-        self._apply(range(len(self.rules)), 0, np.arange(rows), columns, chosen)
-        counts = np.array([*(rule.counts for rule in self.rules), [0] * classes]) + 1 / classes
-        labels = np.array([*(rule.label for rule in self.rules), -1])
-        return Predictions(labels[chosen], (counts / counts.sum(axis=1, keepdims=True))[chosen])
+        self._apply(self.branches, np.arange(rows), columns, chosen)
+        return Predictions(self._labels[chosen], self._probabilities[chosen])
 
-    def branches(self, rules: Sequence[int], depth: int) -> Iterator[tuple[Condition | None, list[int]]]:
-        """Runs of rules with the same condition at this depth, or None for those that have no more."""
+    def _arrange(self, rules: range, depth: int) -> list[Branch]:
+        branches, start = [], rules.start
+        following = (self.rules[rule].conditions[depth : depth + 1] for rule in rules)
+        for shared, members in groupby(following):
+            run = range(start, start := start + len(list(members)))
+            branches.append(
+                Branch(shared[0], run, self._arrange(run, depth + 1)) if shared else Branch(None, run, [])
+            )
+            self.size += len(shared)
+        return branches
 
-        def condition(rule: int) -> Condition | None:
-            conditions = self.rules[rule].conditions
-            return conditions[depth] if depth < len(conditions) else None
-
-        return ((shared, list(run)) for shared, run in groupby(rules, condition))
-
-    def size(self) -> int:
-        """The nodes of the tree in which each rule shares what conditions it can with the one before."""
-        size = 1
-        before: tuple[Condition, ...] = ()
-        for conditions, _, _ in self.rules:
-            size += len(conditions) - sum(takewhile(bool, map(operator.eq, before, conditions)))
-            before = conditions
-        return size
-
-    def _apply(
-        self, rules: Sequence[int], depth: int, rows: Cells, columns: Sequence[Cells], chosen: Cells
-    ) -> None:
+    def _apply(self, branches: list[Branch], rows: Cells, columns: Sequence[Cells], chosen: Cells) -> None:
         budget.check()
-        for condition, run in self.branches(rules, depth):
+        for condition, rules, below in branches:
             if not len(rows):
                 return
             if condition is None:
-                chosen[rows] = run[0]
+                chosen[rows] = rules.start
                 return
             fits = condition.holds(columns[condition.feature][rows], self.features[condition.feature])
-            self._apply(run, depth + 1, rows[fits], columns, chosen)
+            self._apply(below, rows[fits], columns, chosen)
             rows = rows[chosen[rows] < 0]

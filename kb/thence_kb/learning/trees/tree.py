@@ -1,6 +1,7 @@
 """A grown tree, and its two ways of being cut back from the leaves up."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
@@ -62,7 +63,7 @@ class Tree:
             counts = self._counts[node].tolist()
             yield Rule(conditions, counts.index(max(counts)), tuple(counts))
         for child, condition in self._branches(node):
-            yield from self.paths(child, (*conditions, condition))
+            yield from self.paths(child, (*conditions, _narrowed(condition, conditions)))
 
     def _prune(self, errors_as_leaves: Floats) -> None:
         errors = errors_as_leaves.tolist()
@@ -137,6 +138,14 @@ def upper_error_rate(errors: ArrayLike, rows: ArrayLike, confidence: float) -> F
     spread = z * np.sqrt(rate * (1 - rate) / size + (z / size) ** 2 / 4)
     wilson = (rate + z * z / (2 * size) + spread) / (1 + z * z / size)
     return np.where(errors, wilson, 1 - confidence ** (1 / size))
+
+
+def _narrowed(condition: Condition, above: Sequence[Condition]) -> Condition:
+    """Without what a test of the same feature higher up has already ruled out."""
+    earlier = next((each for each in reversed(above) if each.feature == condition.feature), condition)
+    if isinstance(condition, OneOf) and isinstance(earlier, OneOf):
+        condition = replace(condition, labels=condition.labels & earlier.labels)
+    return replace(condition, or_missing=condition.or_missing and earlier.or_missing)
 
 
 def _thresholds(feature: int, parts: list[Cells]) -> Sequence[Condition]:
