@@ -10,7 +10,8 @@ import click
 from thence.cli import main
 from thence.console import networks
 from thence.console.session import Halt, Session, subcommand
-from thence.console.words import goal_and_options, words
+from thence.console.statements import parts
+from thence.console.words import each_with, goal_and_options, words
 from thence.errors import Reason, unknown
 from thence.sources import Source
 from thence.text import aligned, printable
@@ -77,12 +78,21 @@ def _why(session: Session, text: str) -> None:
     session.run("ask", "--why", *options, "--", _needed(goal, "a goal"))
 
 
-def _on_goal(*fixed: str, option: str) -> Callable[[Session, str], None]:
+def _prover(option: str, *flags: str) -> Callable[[Session, str], None]:
+    """Runs `thence prove`, with the text as the value of an option."""
+
     def run(session: Session, text: str) -> None:
-        goal, options = goal_and_options(text)
-        session.run(*fixed, *([f"{option}={goal}"] if goal else []), *options)
+        sentence, options = goal_and_options(text)
+        session.run("prove", *flags, *each_with(option, [sentence] if sentence else []), *options)
 
     return run
+
+
+def _probability(session: Session, text: str) -> None:
+    text, options = goal_and_options(text)
+    goal, given = next(parts(text, "|"))
+    evidence = [f"--evidence={each}=true" for each, _ in parts(given) if each]
+    session.run("probability", *each_with("--query", [goal] if goal else []), *evidence, *options)
 
 
 def _classify(session: Session, text: str) -> None:
@@ -95,7 +105,8 @@ def _load(session: Session, text: str) -> None:
 
 
 def _enter(session: Session, text: str) -> None:
-    Source(_needed(text, "a name such as exercise.fol"), b"").kind  # noqa: B018 (refused before the typing)
+    if session.reader.is_interactive:  # a bad name is refused before the typing
+        _ = Source(_needed(text, "a name such as exercise.fol"), b"").kind
     written = session.load([Source.from_text(text, session.reader.text())])
     session.target.report(written, f"{session.kb.name} is at revision {written.revision}")
 
@@ -133,7 +144,7 @@ def _help(session: Session, text: str) -> None:
         click.echo(f":{name} {COMMANDS[name].usage}\n  {COMMANDS[name].summary}")
         if runs := subcommand(main, COMMANDS[name].runs):
             records = [each.get_help_record(click.Context(runs)) for each in runs.params]
-            rows = [row for row in records if row and not row[0].startswith(("--server", "--tls"))]
+            rows = [row for row in records if row and row[0].startswith("-") and row[1]]
             click.echo("\n".join([f"It takes the options of `thence {runs.name}`:", *aligned(rows)]))
     elif name:
         run_command(session, name, "--help")
@@ -152,29 +163,27 @@ COMMANDS = {
     "why": Command(
         "[not] GOAL", "Prove a goal's first answer, or show what stops it.", Takes.GOAL, _why, "ask"
     ),
-    "prove": Command(
-        "SENTENCE", "Prove it by resolution.", Takes.GOAL, _on_goal("prove", option="--goal"), "prove"
-    ),
+    "prove": Command("SENTENCE", "Prove it by resolution.", Takes.GOAL, _prover("--goal"), "prove"),
     "clauses": Command(
         "[SENTENCE]",
         "Convert it, or every sentence, to clauses in steps.",
         Takes.GOAL,
-        _on_goal("prove", "--clausify", option="--goal"),
+        _prover("--goal", "--clausify"),
         "prove",
     ),
     "consistent": Command(
         "[SENTENCE]",
         "Check the premises, with that one added.",
         Takes.GOAL,
-        _on_goal("prove", "--consistency", option="--assuming"),
+        _prover("--assuming", "--consistency"),
         "prove",
     ),
-    "chance": Command(
-        "[GOAL]",
-        "The probability of a goal of probabilistic rules.",
+    "probability": Command(
+        "[GOAL] [| GOAL, …]",
+        "Ask probabilistic rules, given those goals.",
         Takes.GOAL,
-        _on_goal("chance", option="--query"),
-        "chance",
+        _probability,
+        "probability",
     ),
     "network": Command("[NAME]", "List the networks, or choose one.", Takes.NETWORK, networks.choose),
     "p": Command(f"[A B] {_GIVEN}", "Posteriors.", Takes.VARIABLES, networks.posterior, "infer"),

@@ -1,9 +1,11 @@
 """Read a statement, run it, and carry on whatever it comes to."""
 
 import sys
+import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,11 +14,14 @@ from thence.cli._output import report_error
 from thence.cli._target import Target
 from thence.client import Client
 from thence.console.commands import run_command
-from thence.console.pipe import Pipe
+from thence.console.reader import Pipe
 from thence.console.session import Halt, Reported, Session
 from thence.console.statements import COMMAND
 from thence.console.toplevel import run_goal
 from thence.errors import Error, Reason, error
+
+if TYPE_CHECKING:
+    from thence.console.terminal import Terminal
 
 
 def run_console(
@@ -31,23 +36,27 @@ def run_console(
     terminal = Terminal()
     session = Session(target, client, terminal, timeout)
     terminal.completer = Completions(session)
-    click.echo(f"Thence, on {place}. Type :help for help, and halt. to leave.")
-    step: Callable[[], object] = partial(session.consult, files) if files else lambda: None
+    click.echo(f"Thence, on {place}. Type :help for help, and halt. to leave.\n")
+    if files:
+        _survive(session, terminal, partial(session.consult, files))
     try:
-        while True:
-            try:
-                went_well = _attempt(session, step)
-            except KeyboardInterrupt:
-                went_well = False
-                click.echo("\n% Cancelled", err=True)
-            if not went_well:
-                terminal.discard()
+        while (statement := terminal.statement()) is not None:
+            _survive(session, terminal, partial(_run, session, statement))
             click.echo()
-            if (statement := terminal.statement()) is None:
-                return 0
-            step = partial(_run, session, statement)
     except Halt as halt:
         return halt.status or 0
+    return 0
+
+
+def _survive(session: Session, terminal: "Terminal", step: Callable[[], object]) -> None:
+    try:
+        if _attempt(session, step):
+            return
+    except KeyboardInterrupt:
+        click.echo("\r% Cancelled", err=True)  # over the terminal's own ^C
+    except Exception:  # a fault of ours must not cost someone their temporary knowledge base
+        traceback.print_exc()
+    terminal.discard()
 
 
 def _run_script(session: Session, files: Sequence[Path]) -> int:
@@ -74,10 +83,12 @@ def _attempt(session: Session, step: Callable[[], object]) -> bool:
     """Whether it ended without an error."""
     try:
         step()
-    except Error as fault:
-        report_error(fault, session.target.json)
-    except click.ClickException as misuse:
-        report_error(error(Reason.INVALID_ARGUMENT, misuse.format_message()), session.target.json)
+    except (Error, click.ClickException) as fault:
+        failure = (
+            fault if isinstance(fault, Error) else error(Reason.INVALID_ARGUMENT, fault.format_message())
+        )
+        failure.position = failure.position or session.reader.position
+        report_error(failure, session.target.json)
     except Reported:
         pass
     else:

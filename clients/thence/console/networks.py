@@ -6,6 +6,7 @@ import click
 
 from thence.cli._evidence import pairs
 from thence.console.session import Case, Session
+from thence.console.statements import unquoted
 from thence.console.words import each_with, names, text_and_options
 from thence.errors import Reason, error, unknown
 from thence.nodes import Choice, Utility
@@ -24,7 +25,7 @@ def current(session: Session) -> str:
 
 
 def choose(session: Session, text: str) -> None:
-    known = session.kb.networks()
+    known, text = session.kb.networks(), unquoted(text)
     if text and text not in known:
         raise unknown(Reason.UNKNOWN_MODEL, "network", text, known)
     session.network = text or session.network
@@ -67,14 +68,14 @@ def decide(session: Session, text: str) -> None:
     question = _Question(session, text)
     if question.names:
         raise click.UsageError("evidence follows a bar, as in :decide | Forecast=bad")
-    question.run("decide")
+    question.run("decide", *question.case.problem)
 
 
 def information(session: Session, text: str) -> None:
     question = _Question(session, text)
     if not question.names:
         raise click.UsageError("name what would be observed; :advise ranks everything")
-    question.run("decide", f"--vpi={','.join(question.names)}")
+    question.run("decide", *question.case.problem, f"--vpi={','.join(question.names)}")
 
 
 def draw(session: Session, text: str) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from os.path import expanduser, isfile
 from pathlib import Path
-from typing import Protocol
 
 import click
 
@@ -11,27 +11,17 @@ from thence.cli import ERROR_STATUS, main
 from thence.cli._output import progress_bar
 from thence.cli._target import Target
 from thence.client import Client
+from thence.console.reader import Reader
 from thence.content import Loadable, Written
 from thence.sources import Kind, Source
 from thence.text import harmless
 
-
-class Reader(Protocol):
-    """Where statements come from: a terminal or a pipe."""
-
-    is_interactive: bool
-
-    def statement(self) -> str | None:
-        """The next one, or None at the end."""
-
-    def text(self) -> str:
-        """The lines up to `end_of_file.` or the end."""
-
-    def wants_more(self) -> bool:
-        """Whether to look for another answer."""
+_FOR_RANKING = ("--cost", "--among", "--before")
 
 
-class Halt(Exception):
+class Halt(BaseException):
+    """Ends the console."""
+
     def __init__(self, status: int | None = None) -> None:
         self.status = status
 
@@ -48,6 +38,17 @@ class Case:
     costs: dict[str, str] = field(default_factory=dict)
     targets: list[str] = field(default_factory=list)  # of the last `:p`
     advice: list[str] = field(default_factory=list)  # the options of the last `:advise`
+
+    @property
+    def problem(self) -> list[str]:
+        """Those options, but for the ones that only a ranking takes."""
+        words, kept = iter(self.advice), []
+        for word in words:
+            if word in _FOR_RANKING:
+                next(words, None)
+            elif word.partition("=")[0] not in _FOR_RANKING:
+                kept.append(word)
+        return kept
 
 
 class Session:
@@ -66,8 +67,8 @@ class Session:
 
     def consult(self, names: Sequence[str | Path]) -> Written:
         """Load files as one write. One that fails is remembered too, for `make` to try again."""
-        paths = [_located(Path(name).expanduser()) for name in names]
-        stamps = {path.absolute(): _stamp(path) for path in paths if path.is_file()}
+        paths = [_located(Path(expanduser(name))) for name in names]
+        stamps = {path.absolute(): _stamp(path) for path in paths if isfile(path)}
         self._consulted |= dict.fromkeys(stamps)
         written = self.load(paths)
         self._consulted |= stamps
@@ -75,7 +76,7 @@ class Session:
 
     def make(self) -> list[Path]:
         """Load again the files that have changed, and return them."""
-        stale = [path for path, stamp in self._consulted.items() if path.is_file() and _stamp(path) != stamp]
+        stale = [path for path, stamp in self._consulted.items() if isfile(path) and _stamp(path) != stamp]
         if stale:
             self.consult(stale)
         return stale
@@ -96,11 +97,21 @@ class Session:
         for warning in written.warnings:
             click.echo(harmless(str(warning)), err=True)
 
-    def run(self, *words: str) -> None:
+    def run(self, name: str, *words: str) -> None:
         """Run a command of `thence` on this knowledge base."""
-        defaults = _with_defaults(main, words, {"timeout": self.timeout})
+        command = subcommand(main, name)
+        assert command
+        defaults = {"timeout": self.timeout}
         try:
-            main.main(words, "", standalone_mode=False, obj=self.target, default_map=defaults)
+            command.main(
+                words,
+                f":{name}",
+                standalone_mode=False,
+                obj=self.target,
+                default_map=dict.fromkeys(command.commands, defaults)
+                if isinstance(command, click.Group)
+                else defaults,
+            )
         except SystemExit as ending:
             if ending.code == ERROR_STATUS:
                 raise Reported from None
@@ -112,20 +123,11 @@ def subcommand(group: click.Command, name: str) -> click.Command | None:
     return group.get_command(click.Context(group), name) if isinstance(group, click.Group) else None
 
 
-def _with_defaults(
-    command: click.Command, words: Sequence[str], defaults: dict[str, object]
-) -> dict[str, object]:
-    inner = subcommand(command, words[0]) if words else None
-    return {words[0]: _with_defaults(inner, words[1:], defaults)} if inner else defaults
-
-
 def _located(path: Path) -> Path:
     """As in swipl, ".pl" may be left off. So may any other extension, if only one file fits."""
-    if path.is_file() or not path.name:
+    if isfile(path):
         return path
-    fitting = [
-        found for kind in Kind for end in kind.value if (found := path.with_name(path.name + end)).is_file()
-    ]
+    fitting = [Path(f"{path}{end}") for kind in Kind for end in kind.value if isfile(f"{path}{end}")]
     return fitting[0] if len(fitting) == 1 or (fitting and fitting[0].suffix == ".pl") else path
 
 

@@ -9,9 +9,9 @@ COMMAND = re.compile(r"\s*:(?P<name>[A-Za-z?][\w-]*)(?P<rest>[^\n]*)\n?")
 _TOKEN = re.compile(
     r"""
       (?P<blank> \s+ | %[^\n]* | /\*.*?\*/ )
-    | (?P<other> 0'(?:\\(?:x[0-9a-fA-F]+\\?|[0-7]+\\?|.)|''|.) | [1-9]\d?'\w+ | \w+ )
-    | (?P<quoted> (?P<quote>['"`]) (?: (?P=quote){2} | \\(?:x[0-9a-fA-F]+\\|[0-7]+\\|.) | (?!(?P=quote))[^\\] )*+ (?P=quote) )
-    | (?P<unclosed> (?:/\*|['"`]) .* )
+    | 0'(?:\\(?:x[0-9a-fA-F]+\\?|[0-7]+\\?|.)|''|.) | [1-9]\d?'\w+ | \w+
+    | (?P<quote>['"`]) (?: \\(?:x[0-9a-fA-F]+\\|[0-7]+\\|.) | (?!(?P=quote))[^\\] )*+ (?P=quote)
+    | (?:/\*|['"`]) .*  # not closed yet
     | (?P<stop> \.(?=[\s%]|\Z) )
     | [-+*/\\^<>=~:.?@#&$]+ | .
     """,
@@ -39,12 +39,12 @@ def split_statements(text: str) -> tuple[list[str], str]:
     return statements, text[start:]
 
 
-def conjuncts(text: str) -> Iterator[tuple[str, str]]:
-    """Each part between the commas that no bracket encloses, without comments, and all the text after it."""
+def parts(text: str, separator: str = ",") -> Iterator[tuple[str, str]]:
+    """Each part between separators that no bracket encloses, without comments, and all the text after it."""
     depth, part = 0, ""
     for token in _TOKEN.finditer(text):
         depth += _DEPTHS.get(token[0], 0)
-        if token[0] == "," and not depth:
+        if token[0] == separator and not depth:
             yield part.strip(), text[token.end() :]
             part = ""
         else:
@@ -66,7 +66,3 @@ def unquoted(text: str) -> str:
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         return text[1:-1].replace(text[0] * 2, text[0]).replace(f"\\{text[0]}", text[0]).replace("\\\\", "\\")
     return text
-
-
-def ends_text(line: str) -> bool:
-    return line.strip() == "end_of_file."

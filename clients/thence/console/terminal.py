@@ -3,14 +3,12 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 
 import click
 import platformdirs
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import Completer, DynamicCompleter
 from prompt_toolkit.document import Document
-from prompt_toolkit.filters import has_completions
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
@@ -21,7 +19,8 @@ from prompt_toolkit.shortcuts import CompleteStyle
 from prompt_toolkit.styles import Style
 from pygments.lexers.prolog import PrologLexer
 
-from thence.console.statements import COMMAND, ends_text, split_statements
+from thence.console.reader import Reader
+from thence.console.statements import COMMAND, split_statements
 
 # The terminal's own colours suit a light or a dark background.
 _STYLE = Style.from_dict(
@@ -40,14 +39,18 @@ _MORE = {";", " ", "n", "r", Keys.Tab}
 _STOP = {".", "c", "a", "q", Keys.Enter, Keys.ControlJ, Keys.ControlD}
 
 
-class Terminal:
+class Terminal(Reader):
     is_interactive = True
 
     def __init__(self) -> None:
+        super().__init__()
         self.completer: Completer | None = None
-        self._waiting: deque[str] = deque()
+        self._lines: deque[str] = deque()
+        self._is_text = False
+        keys = KeyBindings()
+        keys.add("enter")(self._enter)
         self._prompt: PromptSession[str] = PromptSession(
-            "?- ",
+            lambda: "|: " if self._is_text else "?- ",
             prompt_continuation="|  ",
             multiline=True,
             history=_history(),
@@ -57,28 +60,14 @@ class Terminal:
             completer=DynamicCompleter(lambda: self.completer),
             complete_style=CompleteStyle.READLINE_LIKE,
             complete_while_typing=False,
-            key_bindings=_enter_at_full_stop(),
+            key_bindings=keys,
             enable_suspend=True,
         )
 
-    def statement(self) -> str | None:
-        while not self._waiting:
-            try:
-                with suppress(KeyboardInterrupt):
-                    self._waiting.extend(split_statements(self._prompt.prompt())[0])
-            except EOFError:
-                return None
-        return self._waiting.popleft()
-
     def text(self) -> str:
-        click.secho("% End with Ctrl-D, or with end_of_file. on a line of its own.", dim=True)
-        prompt: PromptSession[str] = PromptSession("|: ", prompt_continuation="|: ")
-        lines: list[str] = []
-        with suppress(EOFError):
-            while not (lines and ends_text(lines[-1])):
-                lines += prompt.prompt().rstrip().split("\n")
-            lines.pop()
-        return "\n".join(lines)
+        if not self._lines:
+            click.secho("% End with Ctrl-D, or with end_of_file. on a line of its own.", dim=True)
+        return super().text()
 
     def wants_more(self) -> bool:
         while (key := asyncio.run(self._key())) not in _MORE | _STOP:
@@ -87,7 +76,29 @@ class Terminal:
         return key in _MORE
 
     def discard(self) -> None:
-        self._waiting.clear()
+        """Drop the rest of what was pasted."""
+        self._lines.clear()
+        self._statements.clear()
+        self._unfinished.clear()
+
+    def _line(self, *, is_text: bool) -> str | None:
+        self._is_text = is_text
+        while not self._lines:
+            try:
+                self._lines.extend(f"{line}\n" for line in self._prompt.prompt().split("\n"))
+            except EOFError:
+                return None
+            except KeyboardInterrupt:
+                if is_text:
+                    raise
+        return self._lines.popleft()
+
+    def _enter(self, event: KeyPressEvent) -> None:
+        buffer = event.current_buffer
+        if self._is_text or not split_statements(buffer.text)[1]:
+            buffer.validate_and_handle()
+        else:
+            buffer.newline(copy_margin=False)
 
     async def _key(self) -> str:
         keyboard, is_ready = self._prompt.input, asyncio.Event()
@@ -114,19 +125,6 @@ class _Highlighter(Lexer):
             return prolog(number)
 
         return line
-
-
-def _enter_at_full_stop() -> KeyBindings:
-    keys = KeyBindings()
-
-    @keys.add("enter", filter=~has_completions)
-    def _(event: KeyPressEvent) -> None:
-        if split_statements(event.current_buffer.text)[1]:
-            event.current_buffer.newline(copy_margin=False)
-        else:
-            event.current_buffer.validate_and_handle()
-
-    return keys
 
 
 def _history() -> History:

@@ -6,7 +6,7 @@ from thence.answers import Answer
 from thence.console import goals
 from thence.console.commands import COMMANDS, run_command
 from thence.console.session import Halt, Session
-from thence.console.statements import conjuncts, enclosed, unquoted
+from thence.console.statements import enclosed, parts, unquoted
 from thence.errors import Error, Reason
 
 _PROMPT = re.compile(r"[?:]-\s+")
@@ -17,11 +17,12 @@ _WORDS = re.compile(r"(\w+)\s+(.*)", re.DOTALL)
 
 def run_goal(session: Session, text: str) -> None:
     text = text[prompt.end() :] if (prompt := _PROMPT.match(text)) else text
-    parts = list(conjuncts(text))
-    for place, (part, _) in enumerate(parts):
-        if not _run_own(session, part):
-            _run_prolog(session, parts[place - 1][1].strip() if place else text)
+    rest = text
+    for goal, after in parts(text):
+        if not _run_own(session, goal):
+            _run_prolog(session, rest.strip())
             return
+        rest = after
     if text != "help":
         session.target.report({"goal": text, "answers": [Answer()], "revision": session.kb.revision}, "true.")
 
@@ -51,7 +52,7 @@ def _consulted(goal: str) -> list[str] | None:
         inside = enclosed(listed)
     if inside is None or inside.lstrip().startswith("library("):
         return None
-    return [unquoted(name) for name, _ in conjuncts(inside) if name]
+    return [unquoted(name) for name, _ in parts(inside) if name]
 
 
 def _run_prolog(session: Session, goal: str) -> None:
@@ -66,5 +67,5 @@ def _run_prolog(session: Session, goal: str) -> None:
         if "(:-)/2" in fault.message or fault.details.get("name") in (":-/2", "-->/2"):
             fault.message = "a rule is not a question; add it by assertz((Rule)), by [user] or from a file"
         elif fault.reason is Reason.UNCERTAIN_PREDICATE:
-            fault.message += "; here, that is :chance"
+            fault.message += "; here, that is :probability"
         raise

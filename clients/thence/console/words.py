@@ -8,12 +8,14 @@ import click
 _OPTION = re.compile(r"(?:^|\s)--?[a-z]")
 # In a goal or a sentence, -q may be a negation.
 _LONG_OPTION = re.compile(r"""'[^']*'|"[^"]*"|(?P<option>(?:^|\s)--[a-z]{2})""")
+_AROUND_EQUALS = re.compile(r"""(?P<quoted>"[^"]*"|'[^']*')|\s*=\s*""")
 
 
-def words(text: str) -> list[str]:
+def words(text: str, separators: str = "") -> list[str]:
     """Split as a shell would, but a backslash stays, as it may be part of a path."""
     lexer = shlex.shlex(text, posix=True)
     lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
+    lexer.whitespace += separators
     try:
         return list(lexer)
     except ValueError:
@@ -32,15 +34,7 @@ def text_and_options(text: str) -> tuple[str, list[str]]:
 
 def names(text: str) -> list[str]:
     """Names or NAME=VALUE pairs, between commas or spaces. One that holds either goes in quotes."""
-    lexer = shlex.shlex(
-        re.sub(r"""("[^"]*"|'[^']*')|\s*=\s*""", lambda found: found[1] or "=", text), posix=True
-    )
-    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
-    lexer.whitespace += ","
-    try:
-        return list(lexer)
-    except ValueError:
-        raise click.UsageError("a quote is not closed") from None
+    return words(_AROUND_EQUALS.sub(lambda found: found["quoted"] or "=", text), ",")
 
 
 def each_with(option: str, values: list[str]) -> list[str]:

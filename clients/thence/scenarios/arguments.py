@@ -8,6 +8,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
+from thence.content import Loadable
 from thence.errors import Error, InvalidInput, error
 from thence.sources import Source
 from thence.terms import Var
@@ -44,8 +45,8 @@ def argument(item: Item, hint: Any, folder: Path) -> Any:
     )
 
 
-def sources(item: Item, folder: Path) -> list[Source]:
-    """From a path, from `name: text` pairs, or from a list of those."""
+def sources(item: Item, folder: Path) -> list[Loadable]:
+    """From the path of a file or an exported folder, from `name: text` pairs, or from a list of those."""
     if item.is_mapping:
         return [
             Source.from_text(name.scalar("a file's name"), text.scalar("a file's text after a |"))
@@ -55,8 +56,9 @@ def sources(item: Item, folder: Path) -> list[Source]:
         return [source for each in item.items for source in sources(each, folder)]
     if "\n" in item.text:
         raise item.fault("give this text a file's name, as in 'rules.pl: |'")
+    path = _path(item, folder)
     try:
-        return [Source.from_path(folder / item.text)] if item.text else []
+        return [path if os.path.isdir(path) else Source.from_path(path)] if item.text else []
     except Error as fault:
         raise error(fault.reason, str(fault), item.position) from None
 
@@ -84,7 +86,7 @@ def _is_a(hint: Any, kind: type) -> bool:
 def _fitted(item: Item, hint: Any, folder: Path) -> Any:
     """None if the item has another shape altogether."""
     if _is_a(hint, Mapping):
-        return _mapping(item, *get_args(hint), folder=folder) if item.is_mapping else None
+        return _mapping(item, hint, folder) if item.is_mapping else None
     if item.is_mapping:
         return None
     if _is_a(hint, Iterable) and hint is not str:
@@ -93,8 +95,9 @@ def _fitted(item: Item, hint: Any, folder: Path) -> Any:
     return read(item) if read and item.text is not None else None
 
 
-def _mapping(item: Item, keys: Any, values: Any, folder: Path) -> dict[Any, Any]:
+def _mapping(item: Item, hint: Any, folder: Path) -> dict[Any, Any]:
     """Where a key may be other than text, "a, b" is a tuple."""
+    keys, values = get_args(hint)
     return {
         key.names("names") if keys is Any and "," in name else name: argument(value, values, folder)
         for name, (key, value) in distinct_pairs(item, "values").items()
@@ -123,11 +126,17 @@ def _term(item: Item) -> Any:
     return float(item.text) if _FLOAT.fullmatch(item.text) else item.text
 
 
+def _path(item: Item, folder: Path) -> Path:
+    if not (text := item.scalar("a path").strip()).isprintable():
+        raise item.fault(f"expected a path but found {text[:40]!r}")
+    return folder / text
+
+
 def _table(item: Item, folder: Path) -> Any:
     """A path, the text of a CSV file, rows or columns."""
     if item.text is None:
         return argument(item, dict[str, list[str | None]] | list[dict[str, str | None]], folder)
-    return Source.from_text("table.csv", item.text) if "\n" in item.text.strip() else folder / item.text
+    return Source.from_text("table.csv", item.text) if "\n" in item.text.strip() else _path(item, folder)
 
 
 def _whole_number(item: Item) -> int:

@@ -5,6 +5,7 @@ import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import islice
 from numbers import Real
 from typing import Any, NamedTuple
@@ -77,12 +78,12 @@ class Matcher:
         return next(self._compare(expected, actual, ""), None) is None
 
     def _compare(self, expected: Item, actual: Any, part: str) -> Iterator[Difference]:
-        if expected.text is None and isinstance(actual, Mapping) and len(actual) == 1:
-            if not expected.is_mapping and is_listed(only := items_of(actual)[0]):
-                actual = only
+        is_list = expected.text is None and not expected.is_mapping
+        if is_list and isinstance(actual, Mapping) and len(actual) == 1:
+            actual = only if is_listed(only := items_of(actual)[0]) else actual
         if expected.is_mapping:
             yield from self._parts(expected, actual, part)
-        elif expected.text is None and is_listed(actual):
+        elif is_list and is_listed(actual):
             yield from self._in_order(expected, actual, part)
         elif expected.text is None or not self._is_value(
             expected, actual := headline(actual, expected.text.lower() in TRUTHS)
@@ -136,6 +137,8 @@ class Matcher:
                 return TRUTHS.get(text.lower()) is actual
             case None:
                 return text.lower() in ("", "none", "null", "~")
+            case StrEnum():
+                return re.sub("[- ]", "_", text.lower()) == actual.lower()
             case str():
                 return text.rstrip("\n") == actual.rstrip("\n") or text == f"'{actual}'"
             case Real():

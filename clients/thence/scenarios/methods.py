@@ -8,7 +8,16 @@ from typing import Any, Unpack, get_args, get_origin, get_type_hints
 from thence.knowledge_base import KnowledgeBase, Network
 
 # These write local files, never end, or take what YAML cannot say.
-_NOT_STEPS = ("export", "save", "watch", "limit_assumptions", "write", "define_network", "define_joint")
+_NOT_STEPS = (
+    "export",
+    "save",
+    "watch",
+    "limit_assumptions",
+    "write",
+    "load_table",
+    "define_network",
+    "define_joint",
+)
 _NOT_KEYS = ("self", "progress", "return")
 
 

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
+from thence.content import Loadable
 from thence.errors import Error, Position, Reason, error, unknown
 from thence.scenarios.arguments import argument, distinct_pairs, sources
 from thence.scenarios.matching import DEFAULT_TOLERANCE, Tolerance, read_tolerance
@@ -39,7 +41,7 @@ class Step:
 class Scenario:
     name: str
     position: Position
-    sources: list[Source]
+    sources: list[Loadable]
     steps: list[Step]
 
 
@@ -96,7 +98,7 @@ def _scenario(document: Item, path: Path) -> Scenario:
     fields = document.fields("a scenario", _SCENARIO_KEYS)
     if "steps" not in fields or fields["steps"].is_mapping or not fields["steps"].items:
         raise fields.get("steps", document).fault("a scenario needs 'steps', a list with a - before each")
-    shared = {key: fields[key] for key in ("network", "within") if key in fields}
+    shared: dict[str, Item] = {key: fields[key] for key in ("network", "within") if key in fields}
     return Scenario(
         fields["name"].scalar("a name") if "name" in fields else path.name,
         document.position._replace(column=0),
@@ -181,7 +183,5 @@ def _reason(settings: dict[str, Item]) -> Reason | None:
 
 
 def _summary(method: Method, lead: Item) -> str:
-    words = " ".join(
-        f"{method.name} {lead.text or ', '.join(each.text or '…' for each in lead.items[:: 1 + lead.is_mapping])}".split()
-    )
-    return words if len(words) <= 70 else f"{words[:69]}…"
+    names = lead.items[::2] if lead.is_mapping else lead.items
+    return shorten(f"{method.name} {lead.text or ', '.join(each.text or '…' for each in names)}", 80)

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -56,8 +56,8 @@ def is_listed(value: object) -> bool:
 
 def items_of(value: Any, most: int | None = None) -> list[Any]:
     """All of them or, from a stream, the first `most` if that is given."""
-    if isinstance(value, Sized):
-        return list(value.values() if isinstance(value, Mapping) else value)  # type: ignore[call-overload]
+    if isinstance(value, Collection):
+        return list(value.values() if isinstance(value, Mapping) else value)
     items = list(islice(value, most or MAX_ITEMS + 1))
     if most is None and len(items) > MAX_ITEMS:
         raise error(Reason.TOO_LARGE, f"there are over {MAX_ITEMS:,} answers; give a limit")
