@@ -22,6 +22,7 @@ class Budget:
         self.seconds = seconds
         self.memory = memory
         self.cancelled = False
+        self.paused_at: float | None = None
         self._deadline = time.monotonic() + seconds
 
     def __enter__(self) -> "Budget":
@@ -32,7 +33,7 @@ class Budget:
         _current.reset(self._outer)
 
     def remaining(self) -> float:
-        return self._deadline - time.monotonic()
+        return self._deadline - (self.paused_at or time.monotonic())
 
     def stop_reason(self) -> Error | None:
         """Why the request must stop now, if it must."""
@@ -79,14 +80,19 @@ def reserve(size: float, work: str, alternative: str) -> None:
 
 @contextmanager
 def paused() -> Iterator[None]:
-    """Stop the clock for one-off work that is no fault of the request, such as compiling kernels."""
-    started = time.monotonic()
+    """Stop the clock for one-off work that is no fault of the request, such as loading an engine."""
+    budget = current()
+    if budget.paused_at is not None:
+        yield
+        return
+    budget.paused_at = started = time.monotonic()
     for listener in pause_listeners:
         listener(True)
     try:
         yield
     finally:
-        current().extend(time.monotonic() - started)
+        budget.extend(time.monotonic() - started)
+        budget.paused_at = None
         for listener in pause_listeners:
             listener(False)
 

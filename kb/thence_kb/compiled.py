@@ -8,12 +8,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
-from numba import extending
-from numba.core import event
-
 from thence_kb import budget
 from thence_kb.cache import cache_folder
+
+with budget.paused():
+    import numba
+    from numba import extending
+    from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

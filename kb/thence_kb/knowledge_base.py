@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from thence.errors import Diagnostic, Error, InvalidInput, NotFound, Position, Reason, error, unknown
+from thence_kb import budget
 from thence_kb.edits import Change, Edit, PutSource, RemoveSource, Written, is_record
 from thence.sources import Kind, Source
 
@@ -37,7 +38,8 @@ class KnowledgeBase:
     def program(self) -> Program:
         """The Prolog program: .pl sources, fact tables and told clauses."""
         if self._program is None:
-            from thence_kb.rules.program import Program
+            with budget.paused():
+                from thence_kb.rules.program import Program
 
             self._program = Program()
         return self._program
@@ -78,7 +80,11 @@ class KnowledgeBase:
         return self._networks[name]
 
     def model(self, name: str) -> Model:
-        return self.derived(self.network_source(name), _read_model)
+        source = self.network_source(name)
+        if _read_model not in self._derived.get(source, ()):
+            with budget.paused():  # it was read once before, when it was written
+                self.derived(source, _read_model)
+        return self.derived(source, _read_model)
 
     def network(self, name: str) -> Network:
         return self.derived(self.network_source(name), self._build_network)
@@ -172,12 +178,14 @@ class KnowledgeBase:
         return [name for name in self.sources if not is_record(name)]
 
     def _build_network(self, source: Source) -> Network:
-        from thence_kb.bayes import Network
+        with budget.paused():
+            from thence_kb.bayes import Network
 
         return Network(self.model(source.stem))
 
     def _build_diagram(self, source: Source) -> Diagram:
-        from thence_kb.decision import Diagram
+        with budget.paused():
+            from thence_kb.decision import Diagram
 
         return Diagram(self.model(source.stem))
 

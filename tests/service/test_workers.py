@@ -174,3 +174,13 @@ def test_a_port_in_use_is_refused(small, cli, tmp_path):
     finished = cli("serve", "--listen", small.address, "--store", tmp_path)
     assert finished.returncode == 1
     assert f"cannot listen on {small.address}" in finished.stderr
+
+
+def test_a_new_worker_loads_its_engines_off_the_clock(tmp_path, examples):
+    with thence.local(tmp_path) as client:
+        client.create("kb").load(examples / "burglary.bif", examples / "curiosity.fol")
+    with thence.local(tmp_path) as client:
+        kb = client.kb("kb")
+        assert kb.network("burglary").posterior(["Alarm"], timeout=0.25)["Alarm"]["yes"] > 0
+        assert kb.prove("Kills(Curiosity, Tuna)", timeout=0.25).verdict == "proved"
+        assert kb.ask("true", timeout=0.25)

@@ -125,7 +125,8 @@ class Worker:
 @functools.cache
 def _handler(path: str) -> Callable[[Context, Any], Any]:
     method = METHODS[path]
-    module = importlib.import_module(f"thence_service.handlers.{method.area}")
+    with budget.paused():
+        module = importlib.import_module(f"thence_service.handlers.{method.area}")
     handler: Callable[[Context, Any], Any] = getattr(module, method.python_name)
     return handler
 
