@@ -43,7 +43,8 @@ plain([ functor/3, functor/4, arg/3, (=..)/2, compound_name_arity/3, compound_na
 plain([ length/2, memberchk/2, sort/2, sort/4, msort/2, keysort/2 ]).
 plain([ atom_codes/2, atom_chars/2, char_code/2, atom_length/2, atom_number/2, number_codes/2,
         number_chars/2, atom_string/2, number_string/2, term_to_atom/2, term_string/2, atom_to_term/3,
-        atom_concat/3, atomic_list_concat/2, atomic_list_concat/3, atomics_to_string/2, sub_atom/5,
+        atom_concat/3, atomic_concat/3, atomic_list_concat/2, atomic_list_concat/3,
+        atomics_to_string/2, sub_atom/5,
         sub_atom_icasechk/3, upcase_atom/2, downcase_atom/2, char_type/2, code_type/2, name/2,
         string_concat/3, string_length/2, string_chars/2, string_codes/2, string_code/3,
         get_string_code/3, string_lower/2, string_upper/2, sub_string/5, split_string/4, text_concat/3,
@@ -92,6 +93,8 @@ library_exception(date, day_of_the_week, 2).
 library_exception(date, parse_time, 2).
 library_exception(date, parse_time, 3).
 library_exception(edinburgh, display, 1).
+library_exception(writef, writef, 1).
+library_exception(writef, writef, 2).
 library_exception(strings, string_lines, 2).
 
 %!  settable_flag(?Flag, ?Default) is nondet.

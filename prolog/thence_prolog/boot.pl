@@ -1,5 +1,6 @@
 :- module(thence_boot, [start/3]).
 :- set_module(base(system)).
+:- use_module(library(lists), [member/2]).
 
 /** <module> Starting up
 
@@ -21,9 +22,11 @@ start(Folder, Separator, MaxDepth) :-
     nb_setval('$thence_separator', Separator),
     nb_setval('$thence_max_depth', MaxDepth),
     use_module(library(prolog_stream), []),
-    load_files([ thence(bridge), thence(query), thence(records), thence(writes), thence(inspection), thence(functions), thence(database),
-                 thence(directives), thence(output), thence(state), thence(builtins), thence(problog_builtins)
-               ],
-               [if(not_loaded), imports([]), optimise(true)]),
+    forall(first_module(Name), load_files(thence(Name), [if(not_loaded), imports([]), optimise(true)])),
     thence_output:capture_output,
     thence_links:read_library_index.
+
+first_module(Name) :-
+    member(Name, [ bridge, query, records, writes, inspection, functions, database, directives, output,
+                   state, builtins, problog_builtins
+                 ]).

@@ -25,7 +25,7 @@ FOLDER = Path(__file__).parent
 
 # From SWI-Prolog.h.
 _STRING, _CVT_STRING, _BUF_MALLOC, _REP_UTF8 = 6, 0x2, 0x20000, 0x100000
-_NODEBUG, _CATCH_EXCEPTION = 0x4, 0x8
+_CATCH_EXCEPTION = 0x8
 
 _Handle = ctypes.c_size_t
 
@@ -61,7 +61,7 @@ class Bridge:
         try:
             handles = library.PL_new_term_refs(2)
             self._put(handles, request)
-            if not library.PL_call_predicate(None, _NODEBUG | _CATCH_EXCEPTION, self._serve, handles):
+            if not library.PL_call_predicate(None, _CATCH_EXCEPTION, self._serve, handles):
                 library.PL_clear_exception()
                 raise error(Reason.OUT_OF_MEMORY, "the reply does not fit in Prolog's stacks")
             reply: Any = wire.read(self._get(handles + 1))
@@ -125,11 +125,7 @@ class Bridge:
             self._put(reply, wire.write([self.functions[call[0]](*call[1:])]))
         except BaseException as raised:
             self._raised = raised
-            may_catch = isinstance(raised, Error) and not isinstance(raised, Timeout | Cancelled)
-            ball: Term = (
-                Compound("thence_error", raised.reason.value, String(raised.message)) if may_catch else "stop"
-            )  # type: ignore[attr-defined]
-            self._put(reply, wire.write(ball))
+            self._put(reply, wire.write(_ball(raised)))
         return 1
 
     def exception(self, reason: str, message: String, details: list[Any]) -> BaseException:
@@ -137,7 +133,9 @@ class Bridge:
         raised, self._raised = self._raised, None
         if raised is not None and (reason == "PYTHON" or getattr(raised, "message", None) == message.text):
             return raised
-        found = {key: value.text if isinstance(value, String) else value for key, value in details}
+        found: dict[str, Any] = {
+            key: value.text if isinstance(value, String) else value for key, value in details
+        }
         position = Position("", found.pop("line"), found.pop("column")) if "line" in found else None
         known = Reason.__members__.get(reason, Reason.PROLOG_EXCEPTION)
         return error(known, message.text, position, **found)
@@ -146,6 +144,13 @@ class Bridge:
 @functools.cache
 def bridge() -> Bridge:
     return Bridge()
+
+
+def _ball(raised: BaseException) -> Term:
+    """What Prolog is to throw. A rule may catch a fault in its input, and nothing else."""
+    if isinstance(raised, Error) and not isinstance(raised, Timeout | Cancelled):
+        return Compound("thence_error", raised.reason.value, String(raised.message))
+    return "stop"
 
 
 @contextmanager

@@ -3,6 +3,7 @@
             is_annotated/2,             % +Term, -Clauses
             clause_parts/5,             % +Clause, -Head, -Goals, ?NewGoals, -NewClause
             add_clauses/4,              % +End, +Clauses, +Line, -Ref
+            add_told_fact/2,            % +Fact, +Line
             erase_clause/1,             % +Ref
             restore_order/1,            % +Unit
             program_clause/3,           % +Head, ?Body, -Ref
@@ -62,6 +63,16 @@ store_all([Clause|Clauses], End, Unit, Number, Line, [Ref|Refs]) :-
     store(End, Clause, Unit, Number, Line, Ref),
     store_all(Clauses, End, Unit, Number, Line, Refs).
 
+%!  add_told_fact(+Fact, +Line) is det.
+%
+%   The quick way to tell a fact just after another of its predicate.
+
+add_told_fact(Fact, Line) :-
+    next_number(back, Number),
+    assertz(kb:Fact, Ref),
+    assertz(origin(Ref, told, Number, Line)),
+    log_added(told, Number, Ref).
+
 take_number(Unit, End, Number) :-
     (   Unit == scratch
     ->  Number = 0
@@ -120,13 +131,20 @@ rule_parts((Written => Body), Found, Goals, Head, New, Clause) =>
 rule_parts(Fact, Found, Goals, Head, New, Clause) =>
     Found = Fact, Goals = [], New = [], Clause = Head.
 
-% Compiled arithmetic more than makes up for the clauses being dynamic. The compiler rejects an expression
-% that can only raise an error, which swipl would leave until it runs.
+% Compiled arithmetic more than makes up for the clauses being dynamic. But the optimiser also rejects
+% expressions that can only raise an error, and folds away tests of new variables, which in SWI-Prolog 9.0
+% yields wrong code. So its work is kept only if it decompiles to the clause that it was given.
 assert_optimised(End, Clause, Ref) :-
     (   setup_call_cleanup(set_prolog_flag(optimise, true),
-                           catch(assert_at(End, Clause, Ref), error(_, _), fail),
-                           set_prolog_flag(optimise, false))
-    ->  true
+                           catch(assert_at(End, Clause, Optimised), error(_, _), fail),
+                           set_prolog_flag(optimise, false)),
+        (   '$rule'(kb:_, Compiled, Optimised),
+            Compiled =@= Clause
+        ->  true
+        ;   erase(Optimised),
+            fail
+        )
+    ->  Ref = Optimised
     ;   assert_at(End, Clause, Ref)
     ).
 

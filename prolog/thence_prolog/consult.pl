@@ -60,7 +60,7 @@ consulting(Goal, Remarks, IsPlain) :-
     State = state(Unit, none, Plain, 0, Seen, none, []),
     \+ \+ ( b_setval('$thence_consulting', State),
             call_cleanup(interruptible(call(Goal, State)), end_streak),
-            forall(retract(postponed(Initial, At)), interruptible(attempt(run(Initial, At, State), At, State)))
+            forall(retract(postponed(Initial, At)), interruptible(attempt(run(Initial, At), At, State)))
           ),
     trie_destroy(Seen),
     arg(3, State, IsPlain),
@@ -94,13 +94,17 @@ read_one(Input, State, Done) :-
         State = state(Unit, _, _, _, _, Name/Arity, _),
         callable(Term),
         functor(Term, Name, Arity, _)
-    ->  add_fact(Term, Unit, Line)
+    ->  add_quickly(Unit, Term, Line)
     ;   stream_position_data(line_position, Position, Offset),
         Column is Offset + 1,
         bind_present(Input, Names, State),
         warn_of_singletons(Term, Names, Input, Line:Column),
         attempt(add(Term, Line:Column, State), Line:Column, State)
     ).
+
+add_quickly(scratch, Fact, _) => assertz(kb:Fact).
+add_quickly(told, Fact, Line) => add_told_fact(Fact, Line).
+add_quickly(Source, Fact, Line) => add_fact(Fact, Source, Line).
 
 % What is told or assumed may leave out its last full stop.
 next_term(input(Stream, Text, _), State, Term, Names, Position, Done) :-
@@ -206,19 +210,16 @@ note_predicate(Clause, At, State) :-
     clause_parts(Clause, Head, _, _, _),
     functor(Head, Name, Arity, _),
     State = state(Unit, Previous, _, _, Seen, _, _),
-    (   ( Unit == told ; Unit == scratch )
+    (   ( Previous == Name/Arity ; Unit == told ; Unit == scratch )
     ->  true
-    ;   (   Previous == Name/Arity
-        ->  true
-        ;   trie_lookup(Seen, Name/Arity, How)
-        ->  warn_of_scatter(How, Name/Arity, At, Seen)
-        ;   trie_insert(Seen, Name/Arity, together)
-        ),
-        nb_setarg(2, State, Name/Arity),
-        (   ( has_expansion_hooks ; memberchk(Name, [::, <-, not]) )
-        ->  nb_setarg(3, State, false)
-        ;   nb_setarg(6, State, Name/Arity)
-        )
+    ;   trie_lookup(Seen, Name/Arity, How)
+    ->  warn_of_scatter(How, Name/Arity, At, Seen)
+    ;   trie_insert(Seen, Name/Arity, together)
+    ),
+    nb_setarg(2, State, Name/Arity),
+    (   ( has_expansion_hooks ; memberchk(Name, [::, <-, not]) )
+    ->  nb_setarg(3, State, false)
+    ;   nb_setarg(6, State, Name/Arity)
     ).
 
 warn_of_scatter(scattered, _, _, _).
@@ -251,10 +252,10 @@ directive(Directive, At, State) :-
         assertz(postponed(Goal, At))
     ;   subsumes_term(initialization(_, main), Directive)
     ->  warn(At, ignored_directive, "a knowledge base has no main program to run", [])
-    ;   run(Directive, At, State)
+    ;   run(Directive, At)
     ).
 
-run(Goal, At, _) :-
+run(Goal, At) :-
     At = Line:_,
     (   \+ \+ ( b_setval('$thence_line', Line), b_setval('$thence_in_goal', true), guarded(Goal) )
     ->  true

@@ -7,6 +7,7 @@
             library_in_use/1,           % ?Library
             has_standard_syntax/0,
             note/1,                     % +Subject
+            is_noted/1,                 % +Subject
             release_tables/0,
             reconcile/1                 % +Finality
           ]).
@@ -117,6 +118,10 @@ spec_predicate(Head, Name, Arity) :- functor(Head, Name, Arity).
 note(Subject) :-
     nb_getval('$thence_noted', Noted),
     trie_update(Noted, Subject, true).
+
+is_noted(Subject) :-
+    nb_getval('$thence_noted', Noted),
+    trie_lookup(Noted, Subject, _).
 
 enforce(dynamic(Spec)) :-
     spec_predicate(Spec, Name, Arity),

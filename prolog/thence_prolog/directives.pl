@@ -24,7 +24,9 @@ thence_guard:replacement(table(Specs)) :- each(declare_table, Specs).
 thence_guard:replacement(op(Priority, Type, Names)) :- each(declare_operator(Priority, Type), Names).
 thence_guard:replacement(current_op(Priority, Type, Name)) :- visible_operator(Priority, Type, Name).
 thence_guard:replacement(set_prolog_flag(Flag, Value)) :- declare_flag(Flag, Value).
-thence_guard:replacement(current_prolog_flag(Flag, Value)) :- readable_flag(Flag), current_prolog_flag(user:Flag, Value).
+thence_guard:replacement(current_prolog_flag(Flag, Value)) :-
+    readable_flag(Flag),
+    current_prolog_flag(user:Flag, Value).
 thence_guard:replacement(module(Name, Exports)) :- declare_module(Name, Exports).
 thence_guard:replacement(use_module(Files)) :- each(require(use_module(Files)), Files).
 thence_guard:replacement(use_module(File, Imports)) :- require(use_module(File, Imports), File).

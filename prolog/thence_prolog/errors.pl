@@ -11,6 +11,20 @@ A program can throw any term, and SWI-Prolog's own message printer runs goals th
 exceptions are put into words here, and never by print_message/2.
 */
 
+% A program that catches an existence error expects to find its predicate with no module, as in swipl.
+% The hook moved, and gained an argument, in SWI-Prolog 9.2.
+
+:- multifile user:prolog_exception_hook/4, prolog:prolog_exception_hook/5.
+:- dynamic user:prolog_exception_hook/4, prolog:prolog_exception_hook/5.
+
+user:prolog_exception_hook(Ball, Plain, _, _) :- without_module(Ball, Plain).
+prolog:prolog_exception_hook(Ball, Plain, _, _, _) :- without_module(Ball, Plain).
+
+without_module(error(existence_error(Kind, kb:What), _), Plain) =>
+    Plain = error(existence_error(Kind, What), What).
+without_module(_, _) =>
+    fail.
+
 %!  fault(+Reason, +Format, +Arguments)
 %
 %   Raise what Python raises as a `thence.Error` with this Reason.

@@ -8,6 +8,7 @@
 :- set_module(base(system)).
 :- use_module(library(lists), [append/3]).
 :- use_module(allowed, [pure_library/1, optional_library/1]).
+:- use_module(arithmetic, [with_integer_shortcut/3]).
 :- use_module(control, [stop/1]).
 :- use_module(errors, [forbid/1]).
 :- use_module(links, [predicate_kind/3]).
@@ -31,7 +32,7 @@ The rewriting can be undone, so clause/2 shows a program what was written.
 %   The safe version of a built-in. Each has one clause, with distinct variables as its arguments.
 
 :- multifile replacement/1.
-:- public replaced/1, refused/1, policed/1.
+:- public replaced/1, refused/1, policed/1, constraint/1.
 :- public guarded/2, guarded/3, guarded/4, guarded/5, guarded/6, guarded/7, guarded/8.
 
 %!  guard_goal(+Goal, -Safe) is det.
@@ -50,7 +51,11 @@ guard_goal(Goal, Safe) :-
     ;   Safe = Goal
     ).
 
-guard_kind(direct, Goal, Goal).
+guard_kind(direct, Goal, Safe) :-
+    (   with_integer_shortcut(Goal, thence_guard:constraint(Goal), Quick)
+    ->  Safe = Quick
+    ;   Safe = Goal
+    ).
 guard_kind(replacement, Goal, Safe) :- policed_if_needed(Goal, thence_guard:replacement(Goal), Safe).
 guard_kind(replaced, Goal, Safe) :- policed_if_needed(Goal, thence_guard:replaced(Goal), Safe).
 guard_kind(refused, Goal, thence_guard:refused(Goal)).
@@ -149,6 +154,11 @@ unguard_goal(Safe, Goal) :-
         ->  Goal = Only
         ;   Goal =.. [call|Arguments]
         )
+    ;   Safe = (_ ; Otherwise),
+        nonvar(Otherwise),
+        Otherwise = thence_guard:Call,
+        functor(Call, constraint, 1)
+    ->  arg(1, Call, Goal)
     ;   Safe = (First, Recovery),
         nonvar(First),
         First = Module:_,
@@ -248,6 +258,9 @@ is_alias(system).
 is_alias(Module) :- pure_library(Module).
 is_alias(Module) :- optional_library(Module).
 is_alias(Module) :- thence_declarations:declared(Module, module(Module), _, _).
+
+constraint(Goal) :-
+    call(kb:Goal).
 
 replaced(Goal) :-
     (   is_own(Goal)

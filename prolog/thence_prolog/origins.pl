@@ -160,7 +160,8 @@ erase_numbered(Unit, Number) :-
 
 erase_unit(Unit) :-
     forall(packed_predicate(Unit, Name, Arity), empty_or_unpack(Unit, Name, Arity)),
-    forall(retract(origin(Ref, Unit, _, _)), ignore(catch(erase(Ref), error(existence_error(_, _), _), true))).
+    forall(retract(origin(Ref, Unit, _, _)),
+           ignore(catch(erase(Ref), error(existence_error(_, _), _), true))).
 
 empty_or_unpack(Unit, Name, Arity) :-
     (   declared(Name, dynamic(Name/Arity), Other, _),

@@ -47,8 +47,13 @@ thence_guard:replacement(write_term(Name, Term, Options)) :-
 thence_guard:replacement(format(Format)) :- safe_format(current_output, Format, []).
 thence_guard:replacement(format(Format, Arguments)) :- safe_format(current_output, Format, Arguments).
 thence_guard:replacement(format(Sink, Format, Arguments)) :- safe_format(Sink, Format, Arguments).
-thence_guard:replacement(format_time(Name, Format, Time)) :- sink(Name, Sink), format_time(Sink, Format, Time).
-thence_guard:replacement(with_output_to(Name, Goal)) :- sink(Name, Sink), with_output_to(Sink, guarded(Goal)).
+thence_guard:replacement(format_time(Name, Format, Time)) :-
+    sink(Name, Sink),
+    format_time(Sink, Format, Time).
+thence_guard:replacement(normalize_space(Name, Text)) :- sink(Name, Sink), normalize_space(Sink, Text).
+thence_guard:replacement(with_output_to(Name, Goal)) :-
+    sink(Name, Sink),
+    with_output_to(Sink, guarded(Goal)).
 thence_guard:replacement(print_message(Kind, Message)) :- print_words(Kind, Message).
 thence_guard:replacement(debug(_, _, _)).
 thence_guard:replacement(portray_clause(Clause)) :- print_clause(Clause).
@@ -83,8 +88,8 @@ safe_options([Option|Options], Safe) :-
     (   compound(Option),
         ( Option = (Name = Value) -> true ; compound_name_arguments(Option, Name, [Value]) ),
         atom(Name),
-        memberchk(Name, [ quoted, ignore_ops, numbervars, max_depth, spacing, priority, variable_names, cycles,
-                          fullstop, nl, dotlists, no_lists, brace_terms
+        memberchk(Name, [ quoted, ignore_ops, numbervars, max_depth, spacing, priority, variable_names,
+                          cycles, fullstop, nl, dotlists, no_lists, brace_terms
                         ])
     ->  Copy =.. [Name, Value],
         Safe = [Copy|Rest]

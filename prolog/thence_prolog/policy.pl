@@ -71,4 +71,5 @@ refuse(Format, Arguments) :-
     ;   atomic_list_concat(Assumable, ', ', Allowed)
     ),
     format(string(Act), Format, Arguments),
-    fault('FORBIDDEN_ASSUMPTION', "a query of this knowledge base may not ~w; it may assume ~w", [Act, Allowed]).
+    fault('FORBIDDEN_ASSUMPTION',
+          "a query of this knowledge base may not ~w; it may assume ~w", [Act, Allowed]).

@@ -123,14 +123,15 @@ report(Ball) :-
 
 solve(Binding, Safe, Outputs, Row, style(Limit, WithText, OnTick)) :-
     Found = found(0),
-    (   call(Binding),
+    (   b_setval('$thence_in_goal', true),
+        call(Binding),
         prolog_current_choice(Choice),
-        as_goal(interruptible('$wfs_call'(kb:Safe, kb:Delays), OnTick)),
-        prolog_current_choice(Latest),
+        interruptible('$wfs_call'(kb:Safe, kb:Delays), OnTick),
         (   WithText == false, Delays == true, ground(Row)
         ->  must_cross(Row),
             enqueue(Row)
-        ;   ( Latest == Choice -> IsLast = true ; IsLast = false ),
+        ;   prolog_current_choice(Latest),
+            ( Latest == Choice -> IsLast = true ; IsLast = false ),
             enqueue_in_full(Outputs, Row, Delays, WithText, IsLast)
         ),
         Limit > 0,
@@ -138,7 +139,7 @@ solve(Binding, Safe, Outputs, Row, style(Limit, WithText, OnTick)) :-
         Count is Before + 1,
         nb_setarg(1, Found, Count),
         Count >= Limit
-    ->  true
+    ->  b_setval('$thence_in_goal', false)
     ;   true
     ).
 

@@ -55,21 +55,22 @@ isolated(Goal) :-
         b_setval('$thence_may_table', false),
         snapshot(Goal),
         b_setval('$thence_may_table', Outer)
-    ;   snapshot(( outcome(Goal, Outcome), release_tables )),
+    ;   snapshot(outcome(Goal, Outcome)),
         settle_tables,
         (   current_transaction(_)
         ->  reconcile(interim)
         ;   reconcile(final),
             nb_setval('$thence_changed', false)
         ),
-        call(Outcome)
+        ( Outcome == true -> true ; call(Outcome) )
     ).
 
 outcome(Goal, Outcome) :-
     (   catch(Goal, Ball, true)
     ->  ( var(Ball) -> Outcome = true ; Outcome = throw(Ball) )
     ;   Outcome = fail
-    ).
+    ),
+    release_tables.
 
 %!  as_goal(:Goal) is nondet.
 %

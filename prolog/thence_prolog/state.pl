@@ -2,7 +2,7 @@
           [ forget_records/0
           ]).
 :- set_module(base(system)).
-:- use_module(declarations, [declare/1, note/1]).
+:- use_module(declarations, [declare/1, is_noted/1, note/1]).
 :- use_module(tables, [note_effect/0]).
 :- use_module(units, [current_unit/1]).
 
@@ -13,11 +13,11 @@ Each query starts from the values that the sources' directives left, and its own
 
 :- multifile thence_guard:replacement/1.
 
-thence_guard:replacement(nb_setval(Key, Value)) :- must_be_users(Key), set_global(Key, Value).
-thence_guard:replacement(b_setval(Key, Value)) :- must_be_users(Key), touch(Key), b_setval(Key, Value).
-thence_guard:replacement(nb_getval(Key, Value)) :- must_be_users(Key), touch(Key), nb_getval(Key, Value).
-thence_guard:replacement(b_getval(Key, Value)) :- must_be_users(Key), touch(Key), b_getval(Key, Value).
-thence_guard:replacement(nb_current(Key, Value)) :- must_be_users(Key), touch(Key), nb_current(Key, Value).
+thence_guard:replacement(nb_setval(Key, Value)) :- touch(Key), set_global(Key, Value).
+thence_guard:replacement(b_setval(Key, Value)) :- touch(Key), b_setval(Key, Value).
+thence_guard:replacement(nb_getval(Key, Value)) :- touch(Key), nb_getval(Key, Value).
+thence_guard:replacement(b_getval(Key, Value)) :- touch(Key), b_getval(Key, Value).
+thence_guard:replacement(nb_current(Key, Value)) :- touch(Key), nb_current(Key, Value).
 thence_guard:replacement(flag(Key, Old, New)) :- update_flag(Key, Old, New).
 thence_guard:replacement(get_flag(Key, Value)) :- update_flag(Key, Value, Value).
 thence_guard:replacement(set_flag(Key, Value)) :- update_flag(Key, _, Value).
@@ -51,10 +51,13 @@ must_be_users(Key) :-
 % Reading counts too, because nb_setarg/3 can change the value in place.
 touch(Key) :-
     note_effect,
-    note(global(Key)).
+    (   is_noted(global(Key))
+    ->  true
+    ;   must_be_users(Key),
+        note(global(Key))
+    ).
 
 set_global(Key, Value) :-
-    touch(Key),
     (   current_unit(scratch)
     ->  true
     ;   declare(global(Key, Value))
@@ -66,6 +69,8 @@ update_flag(Key, Old, New) :-
     atom_concat('$flag ', Name, Global),
     ( nb_current(Global, Current) -> Old = Current ; Old = 0 ),
     ( atom(New) -> Value = New ; Value is New ),
+    note_effect,
+    note(global(Global)),
     set_global(Global, Value).
 
 next_symbol(Base, Atom) :-

@@ -116,7 +116,11 @@ candidates(Goal, Refs) :-
     functor(Any, Name, Arity),
     (   predicate_property(kb:Any, number_of_clauses(Count)),
         Count =< 20
-    ->  findall(Ref, ( nth_clause(kb:Any, _, Ref), once(( \+ clause(_, true, Ref) ; clause_body(Goal, _, Ref) )) ), Refs)
+    ->  findall(Ref,
+                ( nth_clause(kb:Any, _, Ref),
+                  once(( \+ clause(kb:_, true, Ref) ; clause_body(Goal, _, Ref) ))
+                ),
+                Refs)
     ;   findall(Ref, clause_body(Goal, _, Ref), Refs)
     ).
 

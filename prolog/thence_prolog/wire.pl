@@ -42,8 +42,8 @@ attr_unify_hook(_, _).
 %   Raise an error if Term is cyclic, or too deep or too large for Python.
 
 must_cross(Term) :-
-    (   \+ acyclic_term(Term)
-    ->  fault('INVALID_TERM', "the answer holds a cyclic term, which cannot be sent", [])
+    (   cyclic_term(Term)
+    ->  fault('INVALID_TERM', "a cyclic term can be neither sent nor stored", [])
     ;   '$term_size'(Term, 40, _)
     ->  true
     ;   nb_getval('$thence_max_depth', Depth),

@@ -6,7 +6,9 @@ Prolog reads canonical text. Python reads the postfix form that wire.pl describe
 import math
 import numbers
 import secrets
+from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 from thence.errors import Reason, error
 from thence.terms import Compound, PartialList, String, Term, Var
@@ -77,36 +79,32 @@ def _flat(term: Term, variables: dict[str, str]) -> str | None:
     return "[]" if isinstance(term, tuple) and not term else None
 
 
-def _flat_list(items: list[Term]) -> str | None:
+def _flat_list(items: list[Any]) -> str | None:
     kinds = set(map(type, items))
+    if kinds == {str} and _needs_no_escape("".join(items)):
+        return "['" + "','".join(items) + "']"
     if kinds <= {str}:
-        return f"[{','.join(map(_quoted, items))}]"  # type: ignore[arg-type]
-    if kinds == {int} and max(map(abs, items)) < _SMALL:  # type: ignore[arg-type,operator]
+        return f"[{','.join(map(_quoted, items))}]"
+    if kinds == {int} and max(map(abs, items)) < _SMALL:
         return repr(items)
     return None
+
+
+def _needs_no_escape(text: str) -> bool:
+    return "'" not in text and "\\" not in text and text.isprintable()
 
 
 def _number(number: numbers.Real) -> str:
     if isinstance(number, bool):
         return "true" if number else "false"
     if isinstance(number, numbers.Rational):
-        # Python refuses to print a long integer in decimal.
-        whole = hex(int(number.numerator))
-        return (
-            whole
-            if number.denominator == 1
-            else f"{_decimal(number.numerator)}r{_decimal(number.denominator)}"
-        )
+        # Python's own conversion to decimal refuses a long integer.
+        numerator, denominator = int(number.numerator), int(number.denominator)
+        return hex(numerator) if denominator == 1 else f"{Decimal(numerator):f}r{Decimal(denominator):f}"
     value = float(number)
     if math.isfinite(value):
         return repr(value)
     return "1.5NaN" if math.isnan(value) else "1.0Inf" if value > 0 else "-1.0Inf"
-
-
-def _decimal(integer: int) -> str:
-    from decimal import Decimal
-
-    return f"{Decimal(int(integer)):f}"
 
 
 def _quoted(text: str, quote: str = "'") -> str:

@@ -29,7 +29,8 @@ removed, and what it printed. Ends is `[Back, Front]`, the next numbers for told
 %   Call the function that Python has set aside, and keep its changes unless it raises.
 
 atomically(Result) :-
-    call_cleanup(transaction(call_cleanup(python(body, [], Result), release_tables)), thence_records:settle(_)).
+    call_cleanup(transaction(call_cleanup(python(body, [], Result), release_tables)),
+                 thence_records:settle(_)).
 
 edit(Unit, [Back, Front], Goal, [Outcome, Numbers, Text, Erased, Output]) :-
     abolish_all_tables,

@@ -116,7 +116,7 @@ def test_no_route_runs_a_forbidden_goal(route, mark):
         "catch(term_to_atom(_, '{|string(X)||a|}'), _, true)",
         "assertz((portray(_) :- G)), print(a)",
         "portray_clause((a :- G))",
-        "catch(format('~*c~`xt~8|~@', [1, 0'a, call(G, _, _)]), _, true)",
+        "ignore(catch(format('~*c~`xt~8|~@', [1, 0'a, call(G, _, _)]), _, true))",
     ],
 )
 def test_goals_hidden_in_options_and_messages_do_not_run(goal, mark):

@@ -3,12 +3,14 @@
 import re
 import subprocess
 from pathlib import Path
+from random import Random
 
 import pytest
 
 from tests.prolog.support import imported, program_of, restarted
-from thence_kb.edits import Retract
+from thence_kb.edits import Retract, Tell
 from thence_kb.rules.answers import Question
+from thence_kb.rules.program import Program
 
 PROGRAMS = dict(
     section.split("\n", 1)
@@ -68,3 +70,47 @@ def test_it_runs_the_same_when_written_out_afresh(name):
     copy = imported(program)
     assert [printed(copy, goal) for goal in goals] == expected
     assert copy.answers("spare(_)") == []
+
+
+def random_goal(random, depth):
+    def term():
+        return random.choice(["A", "B", "C", "D", "_", "1", "2", "a", "f(C)", "B + 1", "pi"])
+
+    if depth == 0 or random.random() < 0.3:
+        forms = [
+            "{} = {}",
+            "{} == {}",
+            "{} \\== {}",
+            "{} is {}",
+            "{} < {}",
+            "var({})",
+            "nonvar({})",
+            "integer({})",
+        ]
+        return random.choice([*forms, "member({}, [1, {}])", "!", "true"]).format(term(), term())
+    forms = [
+        "{}, {}",
+        "{}, {}, {}",
+        "({} ; {})",
+        "({} -> {} ; {})",
+        "({} *-> {} ; {})",
+        "\\+ ({})",
+        "once(({}))",
+    ]
+    forms += ["catch(({}), _, ({}))", "findall(C, ({}), D)"]
+    return random.choice(forms).format(*(random_goal(random, depth - 1) for _ in range(3)))
+
+
+def test_random_clauses_survive_the_guard_the_optimiser_and_the_store(tmp_path):
+    random, count = Random(1), 600
+    # The reference interprets each body, so that it owes nothing to how a version of swipl compiles.
+    bodies = [random_goal(random, 3) for _ in range(count)]
+    file = tmp_path / "program.pl"
+    file.write_text("".join(f"p({n}, A, B) :- G = ({body}), call(G).\n" for n, body in enumerate(bodies)))
+    inner = "catch(p(N, X, Y), error(_, _), Y = error), acyclic_term(X-Y)"
+    goal = f"findall(N-X-Y, (between(1, {count}, N), member(X, [_, 1]), {inner}), L)"
+    program = Program()
+    program.write([Tell("".join(f"p({n}, A, B) :- {body}.\n" for n, body in enumerate(bodies)))])
+    expected = printed_by_swipl(file, goal)
+    assert printed(program, goal).split(",") == expected.split(",")
+    assert printed(restarted(program), goal) == expected

@@ -10,6 +10,7 @@ import thence
 from tests.prolog.support import failure, imported, program_of, put, restarted, values
 from thence import Compound, Position, Reason, Var
 from thence_kb.edits import Change, RemoveSource, Retract, Run, Tell
+from thence_kb.rules.answers import Question
 from thence_kb.rules.program import Program
 
 numbers = st.integers(0, 5)
@@ -249,6 +250,13 @@ def test_clauses_know_their_lines_in_a_long_run_of_facts():
         assert all(
             clause.head.args[0] == clause.position.line for clause in program.clauses(Compound("p", Var("_")))
         )
+
+
+def test_a_listing_shows_clauses_as_they_were_written():
+    body = "(   A#>1\n    ->  call(q, A)\n    ;   \\+ format(A)\n    ),\n    !"
+    rules = f"p(a).\np(A) :-\n    {body}.\n0.5::p(b).\n\n"
+    [page] = program_of(":- use_module(library(clpfd)).\n" + rules).ask([Question("listing(p)")])
+    assert "".join(output.text for output in page.output) == rules
 
 
 def test_stamps_follow_changes():

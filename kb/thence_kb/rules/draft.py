@@ -65,7 +65,8 @@ class Draft:
                 try:
                     return source.text()
                 except InvalidInput as fault:
-                    return self._fail(fault)
+                    self._fail(fault)
+                    return None
             case Tell(text) | Retract(text) | Run(text):
                 return text
         return ""

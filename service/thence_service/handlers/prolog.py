@@ -193,7 +193,7 @@ def _explanation_fields(
 def _step(step: explain.Step) -> pb.GoalStep:
     return pb.GoalStep(
         depth=step.depth,
-        outcome=f"GOAL_OUTCOME_{step.outcome.upper()}",
+        outcome=pb.GoalOutcome.Value(f"GOAL_OUTCOME_{step.outcome.upper()}"),
         text=step.text,
         goal=None if step.goal is None else term_message(step.goal),
         position=position_message(step.position),

@@ -57,6 +57,7 @@ e(X) :- t(X), \+ ( t(Y), !, Y > X ).
 %? d(X), e(X)
 
 %% arithmetic
+:- dynamic circle/2.
 fact(0, 1) :- !.
 fact(N, F) :- M is N - 1, fact(M, G), F is N * G.
 gcd(A, 0, A) :- !.
@@ -65,6 +66,8 @@ broken(X) :- X is foo + 1.
 unbound(X) :- X is _ + 1.
 value(E, V) :- V is E.
 circle(R, A) :- A is pi * R ** 2.
+fresh(N, M) :- ( integer(N), ( var(K) -> true ; integer(K) ) -> K is N - 1 ; K = none ), M = K.
+%? fresh(3, M), fresh(a, N), clause(circle(_, _), Body)
 %? fact(30, F), gcd(F, 1001, G)
 %? broken(X)
 %? unbound(X)
@@ -151,7 +154,7 @@ deep(N) :- M is N - 1, deep(M).
 %? catch(deep(5), B, true)
 %? catch(catch(throw(a), b, write(inner)), a, write(outer))
 %? catch(must_be(positive_integer, 0), error(E, _), true)
-%? catch(missing(1), error(existence_error(Kind, _), _), true)
+%? catch(missing(1), error(existence_error(Kind, What), _), true)
 %? setup_call_cleanup(write(in), member(X, [1,2]), write(out))
 %? atom_length(X, Y)
 %? call(1)
@@ -207,4 +210,5 @@ count(Word, A0, A) :- ( get_assoc(Word, A0, N) -> M is N + 1 ; M = 1 ), put_asso
 %? with_output_to(string(S), (write(a), tab(2), print('B'))), writeln(user_output, S)
 %? write_canonical([a, 'B'|"c"]), write_term(f(1+2, '$VAR'(1)), [ignore_ops(true), numbervars(true)])
 %? writeq(not(a)), writeq(::(a, b)), writeq(- 1), writeq(1 - -1)
+%? normalize_space(atom(A), ' a  b '), writef('%w!\n', [A])
 %? portray_clause(foo(X, Y, X, "s", 'A'))

@@ -161,6 +161,7 @@ same(X, Y) :- X #= Y.
 %? factorial(20, F)
 %? X in 1..9, X #> 6, fd_dom(X, D), labeling([down], [X])
 %? same(1 + 2, X) ; same(1.0, 1)
+%? same(X, Y), X = 1 ; same(2, X) ; same(X, a)
 %? transpose([[1,2],[3,4]], T)
 
 %% booleans and rationals
