@@ -104,6 +104,15 @@ def test_rule_pruning_drops_a_test_from_the_top_of_a_path():
     assert max(len(rule.conditions) for rule in rules.rules) == 2 and not rules.rules[-1].conditions
 
 
+def test_a_column_of_many_meaningless_labels_is_not_used():
+    random = np.random.default_rng(0)
+    x, noise = random.normal(size=3000), random.integers(200, size=3000)
+    data = as_dataset(
+        {"x": x, "noise": noise, "class": (x > 0) ^ (random.random(3000) < 0.1)}, "class", nominal=["noise"]
+    )
+    assert TreeLearner().learn(data).nodes < 10
+
+
 def test_error_limits_match_quinlans():
     assert upper_error_rate([0, 0, 0, 1], [6, 9, 1, 16], 0.25) == approx(
         [0.206, 0.143, 0.75, 0.157], abs=0.003

@@ -19,6 +19,7 @@ Ints = NDArray[np.int32]
 # The columns of a node. Its rows are order[0, START:END], and its children follow one another.
 START, END, DEPTH, FEATURE, FIRST_CHILD, CHILDREN = range(6)
 _TINY = 1e-9
+_MAX_GAMBLE = 3.0  # about the charge for grouping five labels
 _MAX_ORDERINGS = 32
 _WORK_PER_CALL = 4_000_000
 
@@ -67,7 +68,7 @@ def grow(tree: Growth, done: int, size: int) -> tuple[int, int]:
                 _try_thresholds(tree, feature, node, counts, found[feature])
             else:
                 _try_labels(tree, feature - numeric, rows, counts, histogram, found[feature])
-        best = _choose(found, numeric if tree.penalty else 0)
+        best = _choose(found, numeric)
         if best >= 0:
             node[FEATURE], node[FIRST_CHILD] = best, size
             _assign(tree, best, found[best], rows, branch_of)
@@ -77,14 +78,18 @@ def grow(tree: Growth, done: int, size: int) -> tuple[int, int]:
 
 
 @kernel
-def _choose(found: Floats, fallback_from: int) -> int:
-    """With no gain anywhere, a later split may still find one, as in exclusive or."""
+def _choose(found: Floats, numeric: int) -> int:
+    """With no gain anywhere, a later split may still find one, as in exclusive or.
+
+    Not by a grouping of many labels, though, which would fit noise so well that pruning would keep it.
+    """
     total, useful, fallback = 0.0, 0, -1
     for feature in range(len(found)):
         gain = found[feature, 0]
         if gain > _TINY:
             total, useful = total + gain, useful + 1
-        if feature >= fallback_from and found[feature, 1] and (fallback < 0 or gain > found[fallback, 0]):
+        is_plain = feature < numeric or gain > -_MAX_GAMBLE
+        if is_plain and found[feature, 1] and (fallback < 0 or gain > found[fallback, 0]):
             fallback = feature
     best, best_ratio = fallback, 0.0
     for feature in range(len(found)):
@@ -200,8 +205,9 @@ def _try_two_groups(
                 found[0], found[1], best_cut = entropy + change, entropy, cut
         for at in range(len(present) if best_cut else 0):
             branches[present[at]] = at >= best_cut
-    ways = len(present) - 1
-    found[0] -= tree.penalty * (ways * math.log(2.0) + math.log1p(-(0.5**ways)))
+    # Labels with a row or two each can be grouped to fit anything, so the charge for them is up to double.
+    log_groupings = (len(present) - 1) * math.log(2.0) + math.log1p(-(0.5 ** (len(present) - 1)))
+    found[0] -= tree.penalty * log_groupings * (1 + len(present) / size)
 
 
 @kernel
