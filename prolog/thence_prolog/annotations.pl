@@ -45,9 +45,6 @@ annotated_clauses(Term, _) :-
     var(Term),
     !,
     fail.
-annotated_clauses((:- Directive), ['$unknown_fails']) :-
-    !,
-    Directive == unknown(fail).
 annotated_clauses(<-(Head, Body), Clauses) :-
     !,
     (   rule_clauses(Head, Body, Clauses0)
@@ -128,7 +125,6 @@ check_known_probabilities(Outcomes) :-
 %   Term is what the user wrote for a stored Clause. The first clause of a disjunction stands for all of
 %   it, and the others give `[]`. Fails if Clause is plain Prolog.
 
-annotated_term('$unknown_fails', (:- unknown(fail))).
 annotated_term((Atom :- Marked), Term) :-
     marked_body(Marked, Mark, Body),
     ( Body == true -> Rule = Head ; Rule = (Head :- Body) ),

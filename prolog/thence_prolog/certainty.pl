@@ -1,16 +1,19 @@
 :- module(thence_certainty,
           [ analyse_version/1,          % +Version
+            plain_solutions/2,          % +Goal, -Solutions
             goal_kind/2,                % +Goal, -Kind
             goal_level/2,               % +Goal, -Level
             defining_clause/3,          % +Head, -Body, -Ref
             has_cut/1                   % +Body
           ]).
 :- set_module(base(system)).
+:- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [member/2]).
 :- use_module(thence(annotations), [inhibits/1]).
 :- use_module(thence(clauses), [program_clause/3]).
 :- use_module(thence(declarations), [own/2]).
+:- use_module(thence(guard), [guarded/1]).
 :- use_module(thence(uncertain_library)).
 
 /** <module> Which goals the grounder must interpret, and which it can leave to Prolog
@@ -23,6 +26,8 @@ A predicate's level is the highest of its own and of those that it calls:
      side effects was written for Prolog's own strategy, and never has this level.
   2. It calls a goal that is known only at run time.
   3. Uncertain.
+
+Most goals of levels 1 and 2 turn out to be plain after all, so that is tried first.
 */
 
 %!  analyse_version(+Version) is det.
@@ -34,8 +39,33 @@ analyse_version(Version) :-
     ->  true
     ;   trie_new(Kinds),
         nb_setval(thence_certainty_kinds, Kinds),
+        aggregate_all(sum(Count),
+                      ( own(Name, Arity),
+                        functor(Head, Name, Arity),
+                        predicate_property(kb:Head, number_of_clauses(Count))
+                      ),
+                      Clauses),
+        nb_setval(thence_certainty_clauses, Clauses),
         nb_setval(thence_certainty_version, Version)
     ).
+
+%!  plain_solutions(+Goal, -Solutions) is semidet.
+%
+%   Try Goal as plain Prolog, for an effort in step with the program's size. Fails if Goal has not
+%   finished by then, or has met anything uncertain.
+
+plain_solutions(Goal, Solutions) :-
+    nb_getval(thence_certainty_clauses, Clauses),
+    Inferences is min(50_000 + 100 * Clauses, 10_000_000),
+    Depth is min(Inferences // 10, 200_000),
+    Limited = call_with_depth_limit(findall(Goal, guarded(Goal), Solutions), Depth, Reached),
+    % Ticks have to wait, or the limits would break into their handler.
+    catch(sig_atomic(call_with_inference_limit(Limited, Inferences, Outcome)),
+          '$thence_stop'(thence_error('UNCERTAIN_PREDICATE', _)),
+          fail),
+    Outcome \== inference_limit_exceeded,
+    integer(Reached),
+    Reached < Depth.
 
 %!  goal_kind(+Goal, -Kind) is det.
 %
@@ -250,8 +280,8 @@ recursive_call(Head, Body, Call) :-
 
 moves(shrinks, Old, New, _) :- strictly_inside(New, Old).
 moves(grows, Old, New, _) :- strictly_inside(Old, New).
-moves(falls, Old, New, Body) :- computed(New, Body, Operator, Old), memberchk(Operator, [-, //, /, div, >>]).
-moves(rises, Old, New, Body) :- computed(New, Body, Operator, Old), memberchk(Operator, [+, *]).
+moves(falls, Old, New, Body) :- computed(New, Body, Old, Sample), Sample < 1000.
+moves(rises, Old, New, Body) :- computed(New, Body, Old, Sample), Sample > 1000.
 
 strictly_inside(Part, Whole) :-
     compound(Whole),
@@ -261,13 +291,17 @@ strictly_inside(Part, Whole) :-
     ;   strictly_inside(Part, Argument)
     ).
 
-computed(New, Body, Operator, Old) :-
+% New is Old and a number, combined in a way that would make Sample of 1000.
+computed(New, Body, Old, Sample) :-
     leaf(Body, call(Goal)),
     subsumes_term(_ is _, Goal),
     Goal = (Result is Expression),
     Result == New,
     compound(Expression),
     compound_name_arguments(Expression, Operator, [Operand, Step]),
+    memberchk(Operator, [+, -, *, /, //, div]),
     Operand == Old,
     number(Step),
-    Step > 0.
+    ( Step > 0 ; Operator == (+) ),
+    Trial =.. [Operator, 1000, Step],
+    Sample is Trial.

@@ -63,8 +63,9 @@ program(Purpose, Goals, Bindings, Observed, Patterns,
     findall([Node, Text], ( stored_name(once(unsettled(Node, Goal)), _), atom_text(Goal, Text) ), Unsettled),
     findall(Atom, ( Purpose == world, named_atom(Atom) ), Atoms).
 
-query(Purpose, [], _, Goal) :-
+query(Purpose, [], Bindings, Goal) :-
     !,
+    bind_variables(Bindings, []),
     Purpose \== strategy,
     stated(query(Goal)).
 query(_, Texts, Bindings, Goal) :-

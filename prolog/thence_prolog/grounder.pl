@@ -113,8 +113,11 @@ branch(false, _, Else, Mode) --> goal(Else, Mode).
 
 kind_goal(plain, Goal, _) -->
     { guarded(Goal) }.
-kind_goal(defined(_, _), Goal, Mode) -->
-    call_of(Mode, Goal).
+kind_goal(defined(Level, _), Goal, Mode) -->
+    (   { Level < 3, tried_as_plain(Goal, Solutions) }
+    ->  { Mode == tabled -> sort(Solutions, Distinct), member(Goal, Distinct) ; member(Goal, Solutions) }
+    ;   call_of(Mode, Goal)
+    ).
 kind_goal(network, state_of(Network, Variable, State), _) -->
     { python(network_states, [Network, Variable, State], Matches),
       member([Variable, State, Outcome], Matches),
@@ -132,6 +135,15 @@ kind_goal(construct, Goal, Mode) -->
     ;   { Goal = possible(Inner) }
     ->  { answer(Inner, _) }
     ;   call_of(Mode, Goal)
+    ).
+
+tried_as_plain(Goal, Solutions) :-
+    functor(Goal, Name, Arity, _),
+    \+ stored_name(once(not_plain(Name, Arity)), _),
+    (   plain_solutions(Goal, Solutions)
+    ->  true
+    ;   first_time(not_plain(Name, Arity)),
+        fail
     ).
 
 call_of(Mode, Goal) -->
@@ -272,6 +284,10 @@ collect(sum(Amount, Total), Goal, Mode) -->
     assume(Literal).
 
 sublist([], _, []) --> [].
+sublist([Item-0|Proofs], Assumed, List) -->
+    !,
+    { List = [Item|Rest] },
+    sublist(Proofs, Assumed, Rest).
 sublist([Item-Literal|Proofs], Assumed, List) -->
     { Opposite is Literal xor 1 },
     (   { List = [Item|Rest], Chosen = Literal, \+ memberchk(Opposite, Assumed) }
@@ -280,6 +296,9 @@ sublist([Item-Literal|Proofs], Assumed, List) -->
     assume(Chosen),
     sublist(Proofs, [Chosen|Assumed], Rest).
 
+add_to_totals(Amount-0, Totals0, Totals) :-
+    !,
+    findall(Total-Node, ( member(Total0-Node, Totals0), guarded(Total is Total0 + Amount) ), Totals).
 add_to_totals(Amount-Literal, Totals0, Totals) :-
     findall(Total-Body,
             ( member(Total0-SoFar, Totals0),

@@ -6,6 +6,7 @@ import click
 from thence.cli._evidence import evidence_options, pairs
 from thence.cli._network import chosen_network, network_option
 from thence.cli._target import FILE, Target, timeout_option, with_target
+from thence.cli.probability import are_rules, ask_rules
 
 # Options that mean something only beside one of some others.
 _NEEDS = {
@@ -69,11 +70,27 @@ def command(
     from thence.cli._deciding import Deciding
 
     _check(options)
+    if are_rules(files):
+        _ask_rules(target, files, findings, options, timeout)
+        return
     given = {"fixed": pairs(options["fix"], "--fix"), "limited_memory": options["limited_memory"]}
     with target.open(files) as kb:
         Deciding(
             target, chosen_network(kb, network), options, {**findings, **given, "timeout": timeout}
         ).run()
+
+
+def _ask_rules(
+    target: Target,
+    files: tuple[Path, ...],
+    findings: dict[str, Any],
+    options: dict[str, Any],
+    timeout: float | None,
+) -> None:
+    if findings["likelihood"] or findings["do"] or any(options[name] for name in options.keys() - {"vpi"}):
+        raise click.UsageError("that needs a network; `thence probability --help` lists what rules answer")
+    evidence, goals = [f"{goal}={truth}" for goal, truth in findings["evidence"].items()], options["vpi"]
+    ask_rules(target, files, query=goals, evidence=evidence, decide=not goals, vpi=bool(goals), timeout=timeout)
 
 
 def _check(options: dict[str, Any]) -> None:

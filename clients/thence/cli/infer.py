@@ -6,7 +6,7 @@ import click
 from thence.cli._evidence import evidence_options
 from thence.cli._network import chosen_network, network_option
 from thence.cli._target import FILE, Target, timeout_option, with_target
-from thence.cli.probability import ask_rules
+from thence.cli.probability import are_rules, ask_rules
 from thence.sources import Kind, Source
 
 # The options that each ask one kind of question, and which of the others go with them.
@@ -69,7 +69,7 @@ def command(
         # With no rules to read it as facts, a table can only be meant for scoring.
         options["score"], files = tables[0], tuple(path for path in files if path not in tables)
     question = _question(options)
-    if Kind.PROLOG in map(_kind, files) and Kind.NETWORK not in map(_kind, files):
+    if are_rules(files):
         _ask_rules(place, files, question, options, timeout)
         return
     with place.open(files) as kb:

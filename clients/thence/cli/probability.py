@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from thence.cli._target import FILE, Target, timeout_option, with_target
+from thence.sources import Kind, Source
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "none": None}
 
@@ -33,6 +34,12 @@ def command(target: Target, /, files: tuple[Path, ...], **options: Any) -> None:
         thence probability delivery.pl --decide
     """
     ask_rules(target, files, **options)
+
+
+def are_rules(files: Iterable[Path]) -> bool:
+    """Whether the files hold Prolog and no network, so that another command should pass its question here."""
+    extensions = {Source(path.name, b"").extension for path in files}
+    return not extensions.isdisjoint(Kind.PROLOG.value) and extensions.isdisjoint(Kind.NETWORK.value)
 
 
 def ask_rules(

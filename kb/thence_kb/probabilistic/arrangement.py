@@ -15,23 +15,28 @@ from thence_kb.probabilistic.formula import Formula, Outcome
 
 _Graph = dict[int, set[int]]
 
-_VISITS_FOR_SEARCH = 20_000
+_VISITS_FOR_SEARCH = 8000
 
 
-def arrange_choices(formula: Formula) -> list[int]:
-    """Every choice once, from the top of the diagram down."""
+def arrangements(formula: Formula) -> list[list[int]]:
+    """Orders of all the choices, from the top of the diagram down: the most promising, and its mirror."""
     rules = _rules(formula)
     uses = Counter(vertex for rule in rules for vertex in rule)
     mentions: _Graph = {}
     for head, *body in rules:
         # A choice that one rule has to itself goes wherever that rule does.
         mentions.setdefault(head, set()).update(v for v in body if v != head and (v >= 0 or uses[v] > 1))
-    place = {vertex: index for index, vertex in enumerate(_best_layout(mentions))}
+    layout = _best_layout(mentions)
+    return [_choices_along(line, rules, len(formula.sizes)) for line in (layout, layout[::-1])]
+
+
+def _choices_along(layout: list[int], rules: list[list[int]], count: int) -> list[int]:
+    place = {vertex: index for index, vertex in enumerate(layout)}
     places = {~vertex: (index, 0) for vertex, index in place.items() if vertex < 0}
     for rule in rules:
         span = [place[vertex] for vertex in rule if vertex in place]
         places.update((~vertex, (max(span), min(span) + 1)) for vertex in rule if vertex not in place)
-    return sorted(range(len(formula.sizes)), key=lambda choice: places.get(choice, (0, 0)))
+    return sorted(range(count), key=lambda choice: places.get(choice, (0, 0)))
 
 
 def _rules(formula: Formula) -> list[list[int]]:
@@ -61,10 +66,13 @@ def _best_layout(mentions: _Graph) -> list[int]:
         layout = list(_closing_first(graph, [start, *last_first]))
         if (cost := _cost(mentions, layout)) < least:
             best, least = layout, cost
-    # A node is cheapest to build when its own choices lie above those of the nodes that it mentions.
+    # With causes on top the diagram remembers the frontier's values, and with effects on top a function of
+    # them. The latter is the way for a long, thin chain only, where each node then adds to the last in one step.
     nodes = [vertex for vertex in best if vertex > 0]
     half = len(nodes) // 2
-    return best if sum(nodes[:half]) >= sum(nodes[len(nodes) - half :]) else best[::-1]
+    has_effects_on_top = sum(nodes[:half]) >= sum(nodes[len(nodes) - half :])
+    is_thin = least < len(best) * min(len(best) / 16, 256)
+    return best if has_effects_on_top == is_thin else best[::-1]
 
 
 def _cost(mentions: _Graph, layout: list[int]) -> float:

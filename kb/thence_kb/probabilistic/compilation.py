@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Protocol
 from thence.errors import Error, LimitExceeded, Reason, error
 from thence_kb import budget
 from thence_kb.probabilistic.evaluation import GaveUp
-from thence_kb.probabilistic.formula import Floats, Formula
+from thence_kb.probabilistic.formula import Floats, Formula, Outcome
 from thence_kb.probabilistic.worlds import Enumeration
 
 if TYPE_CHECKING:
     from thence_kb.probabilistic.junction import JunctionTree
 
-_MOST_WORLDS_LISTED = 1 << 12
+_FEW_WORLDS, _WORLDS_FOR_EACH_LITERAL, _MOST_BITS_LISTED = 1 << 12, 16, 1 << 30
 # In multiply-adds on a junction tree. Up to the first, nothing else is worth trying.
 _CHEAP_WORK, _CHEAP_WORK_FOR_EACH_NODE = 4e6, 2000
-_WORK_IN_A_DIAGRAM_STEP = 100
+_WORK_IN_A_DIAGRAM_STEP = 300
 _WORK_IN_A_SECOND = 2e8
 
 
@@ -38,23 +38,21 @@ class Method(Protocol):
 
 def compile_formula(formula: Formula, targets: Sequence[int], evidence: Sequence[int]) -> Method:
     """A method that serves any weights and evidence. The `evidence` given here only helps to price it."""
-    if len(formula.sizes) < 32 and math.prod(formula.sizes) <= _MOST_WORLDS_LISTED:
+    if _has_few_worlds(formula, targets):
         return Enumeration(formula, targets)
     tree = _affordable_tree(formula, targets)
     if tree and tree.work < _CHEAP_WORK + _CHEAP_WORK_FOR_EACH_NODE * len(formula.nodes):
         return tree
     from thence_kb.probabilistic.diagram import DecisionDiagram
 
-    # A diagram cannot be priced beforehand, so it gets about the time that the tree would take.
+    # A diagram cannot be priced beforehand, so it gets a part of the time that the tree would take.
     steps = tree.work / _WORK_IN_A_DIAGRAM_STEP if tree else math.inf
     try:
-        diagram = DecisionDiagram(formula, targets, steps)
-        diagram.prepare(evidence, steps)
+        return DecisionDiagram(formula, targets, evidence, steps)
     except GaveUp:
         if tree:
             return tree
         raise
-    return diagram
 
 
 def too_large(formula: Formula) -> Error:
@@ -63,6 +61,16 @@ def too_large(formula: Formula) -> Error:
         "memory; ask for an estimate by sampling instead"
     )
     return error(Reason.TOO_LARGE, message, choices=len(formula.sizes))
+
+
+def _has_few_worlds(formula: Formula, targets: Sequence[int]) -> bool:
+    """Whether listing them costs less than planning anything better would."""
+    if len(formula.sizes) > 20:
+        return False
+    worlds = math.prod(formula.sizes)
+    literals = sum(len(body) for node in formula.nodes if not isinstance(node, Outcome) for body in node)
+    bits = worlds * (len(formula.nodes) + len(targets) + 128 * len(formula.sizes))
+    return worlds <= max(_FEW_WORLDS, _WORLDS_FOR_EACH_LITERAL * literals) and bits <= _MOST_BITS_LISTED
 
 
 def _affordable_tree(formula: Formula, targets: Sequence[int]) -> "JunctionTree | None":

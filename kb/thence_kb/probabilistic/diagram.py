@@ -9,7 +9,7 @@ import numpy as np
 
 from thence_kb import budget
 from thence_kb.probabilistic import diagram_kernels as kernels
-from thence_kb.probabilistic.arrangement import arrange_choices
+from thence_kb.probabilistic.arrangement import arrangements
 from thence_kb.probabilistic.diagram_kernels import FUEL, HIGH, LEVEL, LOW, PAUSED, USED, Ints
 from thence_kb.probabilistic.evaluation import (
     Algebra,
@@ -23,10 +23,15 @@ from thence_kb.probabilistic.evaluation import (
 from thence_kb.probabilistic.formula import FALSE, TRUE, Builder, Floats, Formula
 
 _STEPS_BETWEEN_CHECKS = 50_000
+_FIRST_TURN = 300_000
 _ROWS_BETWEEN_CHECKS = 1_000_000
 _ROOMY, _MOST_NODES = 1 << 20, 1 << 25
 _BYTES_PER_NODE = 64  # with the tables, and the copy made while growing
 _SHARE_OF_TIME = 0.8  # so that the refusal arrives before the deadline does
+
+
+class _Full(GaveUp):
+    """The diagram has outgrown its memory."""
 
 
 class _Edges:
@@ -45,16 +50,16 @@ class _Edges:
         self._nodes = np.array([[self.levels, 0, 0, 0]], np.int32)
         self._memo = np.zeros((1 << 12, 3), np.int32)
         self._resize(1 << 12)
-        self.allow(math.inf)
+        self.allow(0, 0)
 
     @property
     def bytes(self) -> int:
         return self._nodes.nbytes + self._buckets.nbytes + self._memo.nbytes
 
-    def allow(self, steps: float) -> None:
-        """Begin a piece of work, which gives up after about this many steps or when time is short."""
+    def allow(self, steps: float, give_up_at: float) -> None:
+        """Begin a piece of work, which gives up after about this many steps or at that time."""
         self._steps_left = steps
-        self._give_up_at = time.monotonic() + _SHARE_OF_TIME * budget.current().remaining()
+        self._give_up_at = give_up_at
         self._counters[kernels.DEPTH] = 0
 
     def outcome(self, choice: int, state: int) -> int:
@@ -106,7 +111,7 @@ class _Edges:
         if needed >= len(self._nodes):
             capacity = max(1 << needed.bit_length(), min(4 * len(self._nodes), _ROOMY))
             if capacity > _most_nodes():
-                raise GaveUp
+                raise _Full
             self._resize(capacity)
 
     def _resize(self, capacity: int) -> None:
@@ -121,40 +126,62 @@ class _Edges:
 class DecisionDiagram:
     name = "decision diagram"
 
-    def __init__(self, formula: Formula, targets: Sequence[int], most_steps: float = math.inf) -> None:
+    def __init__(
+        self,
+        formula: Formula,
+        targets: Sequence[int],
+        evidence: Sequence[int] = (),
+        most_steps: float = math.inf,
+    ) -> None:
+        """No estimate tells a good order from a bad one for sure, so they take turns, with ever more steps."""
         self._original = formula
-        self._formula, consistent = _with_independent_choices(formula)
-        self._edges = _Edges(self._formula.sizes, arrange_choices(self._formula))
-        self._edges.allow(most_steps)
-        self._values = evaluate(self._formula, self._edges, _solve_loop)
-        self._consistent = self._edges.all_of([self._values[literal] for literal in consistent])
+        self._formula, self._consistent = _with_independent_choices(formula)
         self._targets = targets
-        self._last: tuple[list[int], Ints, Ints] | None = None
+        orders, give_up_at = arrangements(self._formula), _time_to_give_up()
+        steps = _FIRST_TURN + 100 * len(self._formula.nodes)
+        while orders and most_steps > 0 and time.monotonic() < give_up_at:
+            for rank, order in enumerate(list(orders)):
+                allowed = min(steps >> rank, most_steps)
+                self._edges = _Edges(self._formula.sizes, order)
+                self._edges.allow(allowed, give_up_at)
+                try:
+                    self._values = evaluate(self._formula, self._edges, _solve_loop)
+                    self._last = self._condition(evidence)
+                    return
+                except _Full:
+                    orders.remove(order)
+                except GaveUp:
+                    most_steps -= allowed
+            steps *= 6
+        raise GaveUp
 
     @property
     def bytes(self) -> int:
         return self._edges.bytes
 
-    def prepare(self, evidence: Sequence[int], most_steps: float = math.inf) -> tuple[Ints, Ints]:
-        """The diagram of the evidence and then of each target with it: its rows, and those of the roots."""
-        if self._last is None or self._last[0] != list(evidence):
-            self._edges.allow(most_steps)
-            given = self._edges.all_of(
-                [self._consistent, *(self._values[literal] for literal in sorted(evidence))]
-            )
-            roots = [given, *(self._edges.all_of([self._values[target], given]) for target in self._targets)]
-            self._last = list(evidence), *self._edges.extract(roots)
+    def _condition(self, evidence: Sequence[int]) -> tuple[list[int], Ints, Ints]:
+        """The evidence; the rows of its diagram and of each target's with it; and which rows those are."""
+        given = self._edges.all_of(
+            [self._values[literal] for literal in sorted((*self._consistent, *evidence))]
+        )
+        roots = [given, *(self._edges.all_of([self._values[target], given]) for target in self._targets)]
+        return list(evidence), *self._edges.extract(roots)
+
+    def _conditioned(self, evidence: Sequence[int]) -> tuple[Ints, Ints]:
+        if self._last[0] != list(evidence):
+            self._edges.allow(math.inf, _time_to_give_up())
+            self._last = self._condition(evidence)
         return self._last[1:]
 
     def marginals(self, weights: Floats, evidence: Sequence[int]) -> tuple[float, Floats]:
-        part, roots = self.prepare(evidence)
+        part, roots = self._conditioned(evidence)
         scale, _, _, logs = self._weigh(part, weights, maximise=False)
         if (given := logs[roots[0]]) == -math.inf:
             return -math.inf, np.zeros(len(self._targets))
         return scale + given, np.exp(logs[roots[1:]] - given)
 
     def likeliest(self, weights: Floats, evidence: Sequence[int]) -> tuple[float, list[int]]:
-        part, roots = self.prepare(evidence)
+        part, roots = self._conditioned(evidence)
         scale, low, high, logs = self._weigh(part, weights, maximise=True)
         bits, row = high >= low, roots[0]
         while row > FALSE:
@@ -179,6 +206,10 @@ class DecisionDiagram:
                 part, low, high, maximise, start, min(start + _ROWS_BETWEEN_CHECKS, len(part)), logs
             )
         return scale, low, high, logs
+
+
+def _time_to_give_up() -> float:
+    return time.monotonic() + _SHARE_OF_TIME * budget.current().remaining()
 
 
 def _most_nodes() -> int:

@@ -95,8 +95,13 @@ def by_elimination(equations: list[Equation], algebra: Algebra, most_growth: int
     return values
 
 
-def evaluate(formula: Formula, algebra: Algebra, solve: LoopSolver = by_iteration) -> list[int]:
-    """The value of each literal."""
+def evaluate(
+    formula: Formula,
+    algebra: Algebra,
+    solve: LoopSolver = by_iteration,
+    shortcut: Callable[[int, list[int]], int | None] = lambda node, values: None,
+) -> list[int]:
+    """The value of each literal. `shortcut` may give a node's value from the values so far."""
     loops = {loop.start: loop for loop in formula.loops}
     values: list[int] = []
     while (number := len(values) >> 1) < len(formula.nodes):
@@ -107,6 +112,8 @@ def evaluate(formula: Formula, algebra: Algebra, solve: LoopSolver = by_iteratio
             found = solve(_equations(formula, loops[number], values, algebra), algebra)
         elif isinstance(node, Outcome):
             found = [algebra.outcome(*node)]
+        elif (known := shortcut(number, values)) is not None:
+            found = [known]
         else:
             found = [algebra.any_of([[values[literal] for literal in body] for body in node])]
         for value in found:

@@ -12,6 +12,7 @@ import numpy as np
 
 from thence_kb.bayes.factors import FactorGraph, Plan, plan_marginals, plan_maximum
 from thence_kb.probabilistic.evaluation import by_elimination, evaluate
+from thence_kb.probabilistic.exclusion import Group, exclusive_groups
 from thence_kb.probabilistic.formula import FALSE, TRUE, Floats, Formula
 
 _LONGEST_BODY = 3
@@ -35,6 +36,9 @@ class _Factors:
         self.scopes = [(*parents, choice) for choice, parents in enumerate(formula.parents)]
         self.tables: list[Floats] = []
         self.tests: list[_Test] = []
+        self.constraints: list[tuple[tuple[int, ...], Floats]] = []
+        self._groups = {group.members[0]: group for group in exclusive_groups(formula)}
+        self._members: dict[int, _Test] = {}
         self._define(None, ())
 
     def outcome(self, choice: int, state: int) -> int:
@@ -58,6 +62,31 @@ class _Factors:
                 so_far = self._define(so_far, body)
         return so_far
 
+    def member(self, node: int, values: list[int]) -> int | None:
+        """The value of a node that belongs to an exclusive group."""
+        if group := self._groups.get(node):
+            self._define_group(group, values)
+        return self.outcome(*self._members[node]) if node in self._members else None
+
+    def _define_group(self, group: Group, values: list[int]) -> None:
+        """The group's variable is free, but that a row which applies sets it, and with none it is in its last state."""
+        switches = [
+            self._define(None, [self.any_of([[values[lit] for lit in row.body]])]) for row in group.rows
+        ]
+        any_applies = self.tests[self.any_of([[switch] for switch in switches]) >> 1].variable
+        variable, size = len(self.sizes), len(group.members) + 1
+        self.sizes.append(size)
+        self.scopes.append((any_applies, variable))
+        self.tables.append(_setting_table((size - 1,), size)[::-1].ravel())
+        states = {node: state for state, node in enumerate(group.members)}
+        self._members.update((node, _Test(variable, state)) for node, state in states.items())
+        for switch, row in zip(switches, group.rows, strict=True):
+            sets = tuple(
+                states.get(row.heads.get(state, -1), size - 1) for state in range(self.sizes[row.choice])
+            )
+            scope = self.tests[switch >> 1].variable, row.choice, variable
+            self.constraints.append((scope, _setting_table(sets, size).ravel()))
+
     def _define(self, before: int | None, body: Sequence[int]) -> int:
         axes: dict[int, int] = {}
         pattern = []
@@ -80,18 +109,28 @@ def _truth_table(shape: tuple[int, ...], pattern: tuple[tuple[int, int, int], ..
     return np.stack((~truth, truth), axis=-1).astype(np.float64).ravel()
 
 
+@functools.lru_cache(maxsize=256)
+def _setting_table(states: tuple[int, ...], size: int) -> Floats:
+    """Over a switch, a choice and a variable. When the switch is on, the variable takes `states[choice]`."""
+    return np.stack((np.ones((len(states), size)), np.eye(size)[list(states)]))
+
+
 class JunctionTree:
     name = "junction tree"
 
     def __init__(self, formula: Formula, targets: Sequence[int]) -> None:
         factors = _Factors(formula)
-        self._literals = evaluate(formula, factors, by_elimination)
+        self._literals = evaluate(formula, factors, by_elimination, factors.member)
         self._tests = factors.tests
         self._choices = len(formula.sizes)
-        self._graph = FactorGraph.of(factors.sizes, factors.scopes)
-        self._definitions = np.concatenate(factors.tables)
+        self._graph = FactorGraph.of(
+            factors.sizes, [*factors.scopes, *(scope for scope, _ in factors.constraints)]
+        )
+        self._definitions = np.concatenate([*factors.tables, *(table for _, table in factors.constraints)])
         wanted = [self._states_allowed(target) for target in targets]
-        self._plan = plan_marginals(self._graph, [variable for variable, _ in wanted])
+        # Unrolled loops that are not cheap at once suit a diagram better, so search little for their order.
+        runs = 0.01 if formula.loops else 1
+        self._plan = plan_marginals(self._graph, [variable for variable, _ in wanted], runs=runs)
         self._counted = np.concatenate([np.zeros(0), *(states for _, states in wanted)])
         self._starts = np.cumsum([0, *(len(states) for _, states in wanted)])[:-1]
 
@@ -114,7 +153,7 @@ class JunctionTree:
     @functools.cached_property
     def _maximum(self) -> Plan:
         # The choices fix every other variable, so maximising over those too changes nothing.
-        return plan_maximum(self._graph, np.arange(len(self._graph)), hint=self._plan.order)
+        return plan_maximum(self._graph, np.arange(len(self._graph.sizes)), hint=self._plan.order)
 
     def _values(self, weights: Floats, evidence: Sequence[int]) -> Floats:
         values = np.concatenate((weights, self._definitions))

@@ -59,7 +59,7 @@ class Enumeration:
 
     @property
     def bytes(self) -> int:
-        return 2 * self._states.nbytes
+        return 2 * self._states.nbytes + len(self._values) * self._states.shape[1] // 8
 
     def marginals(self, weights: Floats, evidence: Sequence[int]) -> tuple[float, Floats]:
         logs = self._log_weights(weights, evidence)
