@@ -118,9 +118,11 @@ def test_gzip_stops_at_the_limit():
         rows(table(packed[:-20], "t.csv.gz"))
 
 
-def test_an_accent_far_down_a_windows_file():
-    content = ("a,b\n" + "x,y\n" * 300_000 + "é,ü\n").encode("cp1252")
-    assert rows(table(content))[-1] == ("é", "ü")
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_first_accent_at_the_end_of_a_later_chunk(encoding):
+    content = "a,b\n" + "x,y\n" * (reader.CHUNK_BYTES // 2 - 2) + "xy,é\nü,z\n"
+    *_, before, last = table(content.encode(encoding)).batches([1])
+    assert [*before.columns[0].cells(), *last.columns[0].cells()][-2:] == ["é", "z"]
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])

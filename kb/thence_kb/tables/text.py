@@ -8,10 +8,11 @@ from thence.errors import Position, Reason, error
 from thence.sources import encoding_of
 
 MAX_ROW_BYTES = 16 << 20
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NON_ASCII = bytes(range(128, 256))
 
 
-def whole_lines(name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
+def whole_lines(name: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Blocks of lines in UTF-8, each line ended by "\\n"."""
     rest = b""
     for chunk in _in_utf8(name, chunks):
@@ -58,23 +59,19 @@ def _end_of_rows(text: bytes, separator: bytes) -> int:
     return rows.end() if rows else 0
 
 
-def _in_utf8(name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
+def _in_utf8(name: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
     """The encoding is settled by the first chunk that is not ASCII."""
     decoder = None
     try:
         for index, chunk in enumerate(chunks):
-            if index == 0 and chunk.startswith(
-                (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x1f\x8b")
-            ):
-                message = "this is a workbook, an archive or Parquet; save it as CSV or correct its extension"
-                raise error(Reason.INVALID_TABLE, message, Position(name))
+            if index == 0:
+                _check_is_text(name, chunk)
             if decoder is None and not chunk.isascii():
-                decoder = codecs.getincrementaldecoder(_encoding(name, chunk))()
+                following = next(chunks, b"")  # which may hold the end of this one's last character
+                sample = chunk + following[: len(following) - len(following.lstrip(_NON_ASCII))]
+                encoding = "utf_16" if chunk.startswith(_UTF16_MARKS) else encoding_of(sample, name)
+                decoder, chunk = codecs.getincrementaldecoder(encoding)(), chunk + following
             text = decoder.decode(chunk).encode() if decoder else chunk
-            if index == 0 and b"\0" in text[:2]:
-                raise error(
-                    Reason.SYNTAX_ERROR, "not text, or UTF-16 with no byte order mark", Position(name)
-                )
             yield text.removeprefix(codecs.BOM_UTF8) if index == 0 else text
         if decoder:
             decoder.decode(b"", final=True)
@@ -83,11 +80,12 @@ def _in_utf8(name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
         raise error(Reason.SYNTAX_ERROR, message, Position(name)) from None
 
 
-def _encoding(name: str, chunk: bytes) -> str:
-    if chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf_16"
-    whole_characters = chunk.rstrip(_NON_ASCII)
-    return encoding_of(chunk if whole_characters.isascii() else whole_characters, name)
+def _check_is_text(name: str, start: bytes) -> None:
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x1f\x8b")):
+        message = "this is a workbook, an archive or Parquet; save it as CSV or correct its extension"
+        raise error(Reason.INVALID_TABLE, message, Position(name))
+    if b"\0" in start[:2]:
+        raise error(Reason.SYNTAX_ERROR, "not text, or UTF-16 with no byte order mark", Position(name))
 
 
 def _with_newlines(text: bytes) -> bytes:
