@@ -4,6 +4,8 @@ import os
 import pytest
 from click.testing import CliRunner
 
+import thence
+from tests.service.servers import Server
 from thence.cli import main
 from thence.cli._target import Target
 from thence.console.reader import Pipe
@@ -25,6 +27,7 @@ from thence.console.session import Session
         ("(X = 1 ; writeln(late), fail).", "X = 1 ;\nlate\nfalse.\n"),
         ("format('~c[2J', [27]).", "\\x1b[2J\ntrue.\n"),
         ("true. halt. fail.", "true.\n"),
+        ("fail, halt. member(X, [1, 2]), halt. true.", "false.\nX = 1.\n"),
     ],
 )
 def test_answers(pipe, everything, typed, printed):
@@ -112,3 +115,15 @@ def test_only_a_server_that_was_not_asked_for_may_be_absent(tmp_path):
     assert unasked.stdout == "X = 1.\n" and "nothing here will be kept" in unasked.stderr
     asked = CliRunner().invoke(main, ["console", "--server", nowhere], "X = 1.")
     assert (asked.stdout, asked.exit_code) == ("", 2)
+
+
+def test_a_read_token_can_ask_but_not_change(tmp_path):
+    with thence.local(tmp_path) as admin:
+        admin.create("shop").tell("stock(tea).")
+        secret = admin.create_token("reader", "read", ["shop"]).secret
+    with Server(tmp_path, "--require-tokens") as server:
+        arguments = ["console", "--server", server.address, "--kb", "shop"]
+        typed = "retract(stock(_)).\nstock(X).\n"
+        result = CliRunner().invoke(main, arguments, typed, env={"THENCE_TOKEN": secret})
+    assert (result.stdout, result.exit_code) == ("X = tea.\n", 2)
+    assert "token" in result.stderr

@@ -11,6 +11,7 @@ from datetime import datetime
 import click
 
 from thence.errors import Error
+from thence.text import harmless
 
 
 def print_json(value: object) -> None:
@@ -22,7 +23,7 @@ def report_error(fault: Error, as_json: bool) -> None:
     if as_json:
         place = fault.position._asdict() if fault.position else {}
         print_json({"error": {**fault.details, "reason": fault.reason, "message": fault.message, **place}})
-    click.echo(f"error: {fault}", err=True)
+    click.echo(harmless(f"error: {fault}"), err=True)
 
 
 def _plain(value: object) -> object:

@@ -62,6 +62,8 @@ class Target:
         self, files: Sequence[Loadable] = (), *, private: bool = False
     ) -> Iterator[thence.KnowledgeBase]:
         """A private knowledge base that holds `files` or, if there are none, the server's."""
+        if files and self.client:
+            raise click.UsageError("in the console, :load the files first")
         if files and self.is_named:
             raise click.UsageError("give files, or --server and --kb; `thence load` puts files on a server")
         private = private or bool(files)

@@ -13,7 +13,8 @@ from thence.errors import Error
 from thence.text import harmless
 
 
-def answer(session: Session, goal: str) -> None:
+def answer(session: Session, goal: str) -> bool:
+    """Returns whether it had an answer."""
     transcript = Gathered() if session.target.json else Transcript()
     try:
         revision = _Query(session, goal, transcript).run()
@@ -27,6 +28,7 @@ def answer(session: Session, goal: str) -> None:
         session.target.report(
             {"goal": goal, "answers": transcript.answers, "output": output, "revision": revision}
         )
+    return transcript.shown.answers > 0
 
 
 class _Query:

@@ -87,7 +87,8 @@ def _attempt(session: Session, step: Callable[[], object]) -> bool:
         failure = (
             fault if isinstance(fault, Error) else error(Reason.INVALID_ARGUMENT, fault.format_message())
         )
-        failure.position = failure.position or session.reader.position
+        if failure.position is None or failure.position.file == "<goal>":
+            failure.position = session.reader.position or failure.position
         report_error(failure, session.target.json)
     except Reported:
         pass

@@ -51,7 +51,7 @@ class Terminal(Reader):
         keys.add("enter")(self._enter)
         self._prompt: PromptSession[str] = PromptSession(
             lambda: "|: " if self._is_text else "?- ",
-            prompt_continuation="|  ",
+            prompt_continuation=lambda _width, _line, wraps: "" if wraps else "|  ",
             multiline=True,
             history=_history(),
             lexer=_Highlighter(),

@@ -57,15 +57,34 @@ def _consulted(goal: str) -> list[str] | None:
 
 def _run_prolog(session: Session, goal: str) -> None:
     try:
-        goals.answer(session, goal)
+        _answer(session, goal)
     except Error as fault:
-        # Prolog has had first refusal, so "why p(X)." can be taken for the command.
-        words = _WORDS.fullmatch(goal)
-        if fault.reason is Reason.SYNTAX_ERROR and words and words[1] in COMMANDS:
-            run_command(session, words[1], words[2])
+        words = _WORDS.fullmatch(goal) if fault.reason is Reason.SYNTAX_ERROR else None
+        if words and words[1] == "why":  # Prolog has had first refusal, so this hides nothing
+            run_command(session, "why", words[2])
             return
-        if "(:-)/2" in fault.message or fault.details.get("name") in (":-/2", "-->/2"):
-            fault.message = "a rule is not a question; add it by assertz((Rule)), by [user] or from a file"
+        if words and words[1] in COMMANDS:
+            fault.message += f"; a command starts with a colon, as in :{words[1]}"
         elif fault.reason is Reason.UNCERTAIN_PREDICATE:
             fault.message += "; here, that is :probability"
+        elif _is_rule(goal):
+            fault.message = "a rule is not a question; add it by assertz((Rule)), by [user] or from a file"
         raise
+
+
+def _answer(session: Session, goal: str) -> None:
+    *earlier, (last, _) = parts(goal)
+    # As in "main, halt.", unless a ; makes the halt part of only one branch.
+    if not (earlier and _HALT.fullmatch(last)) or _has(goal, ";"):
+        goals.answer(session, goal)
+    elif goals.answer(session, f"once(({goal.removesuffix(earlier[-1][1])[:-1]}))"):
+        _run_own(session, last)
+
+
+def _is_rule(goal: str) -> bool:
+    return _has(goal, ":-") or _has(goal, "-->")
+
+
+def _has(goal: str, operator: str) -> bool:
+    """Whether it stands outside all brackets."""
+    return len(list(parts(goal, operator))) > 1

@@ -100,7 +100,7 @@ def _scenario(document: Item, path: Path) -> Scenario:
         raise fields.get("steps", document).fault("a scenario needs 'steps', a list with a - before each")
     shared: dict[str, Item] = {key: fields[key] for key in ("network", "within") if key in fields}
     return Scenario(
-        fields["name"].scalar("a name") if "name" in fields else path.name,
+        ("name" in fields and fields["name"].scalar("a name")) or path.name,
         document.position._replace(column=0),
         sources(fields["sources"], path.parent) if "sources" in fields else [],
         [_step(item, shared, path.parent) for item in fields["steps"].items],
