@@ -47,7 +47,7 @@ class _Valued(_ByAtom[float]):
 
 
 class Probabilities(_Valued):
-    """For an estimate, `errors` has each standard error. For an exact answer they are 0 and `samples` is too."""
+    """`errors` has an estimate's standard errors. For an exact answer they are 0, as is `samples`."""
 
     def __init__(self, atoms: Sequence[pb.ValuedAtom], response: pb.ProbabilitiesResponse) -> None:
         super().__init__(atoms, response)

@@ -106,7 +106,7 @@ class ProbabilityMethods(KnowledgeBaseHandle[Mode]):
     def probability_batch(
         self, questions: Callable[[Any], Iterable[Any]], *, timeout: float | None = None
     ) -> Call[list[Any]]:
-        """Many of those in one call: `probability_batch(lambda ask: [ask.probabilities(g, e) for e in cases])`.
+        """Many in one call: `probability_batch(lambda ask: [ask.probabilities(g, e) for e in cases])`.
 
         The answers come in order, with a `thence.Error` in place of each that failed.
         """

@@ -56,16 +56,18 @@ analyse_version(Version) :-
 
 plain_solutions(Goal, Solutions) :-
     nb_getval(thence_certainty_clauses, Clauses),
-    Inferences is min(50_000 + 100 * Clauses, 10_000_000),
-    Depth is min(Inferences // 10, 200_000),
-    Limited = call_with_depth_limit(findall(Goal, guarded(Goal), Solutions), Depth, Reached),
-    % Ticks have to wait, or the limits would break into their handler.
-    catch(sig_atomic(call_with_inference_limit(Limited, Inferences, Outcome)),
-          '$thence_stop'(thence_error('UNCERTAIN_PREDICATE', _)),
-          fail),
-    Outcome \== inference_limit_exceeded,
-    integer(Reached),
-    Reached < Depth.
+    Limit is min(50_000 + 100 * Clauses, 2_000_000),
+    statistics(inferences, Before),
+    % Ticks have to wait, or the limit could break into their handler.
+    catch(sig_atomic(call_with_inference_limit(findall(Goal, guarded(Goal), Solutions), Limit, _)),
+          Ball,
+          ( \+ gives_up(Ball), throw(Ball) )),
+    % Counted here, since the program's own catch/3 may have hidden that the limit was reached.
+    statistics(inferences, After),
+    After - Before < Limit.
+
+gives_up('$thence_stop'(thence_error('UNCERTAIN_PREDICATE', _))).
+gives_up(error(resource_error(_), _)).
 
 %!  goal_kind(+Goal, -Kind) is det.
 %
@@ -147,15 +149,15 @@ leaf(Goal, Leaf) :- rewritten(Goal, Simpler), !, leaf(Simpler, Leaf).
 leaf(Goal, Leaf) :- higher_order(Goal, Call), !, leaf(Call, Leaf).
 leaf(Goal, Leaf) :- collection(Goal, Inner, _, _), !, leaf(Inner, Leaf).
 leaf(possible(Goal), Leaf) :- !, leaf(Goal, Leaf).
-leaf(Goal, procedural) :- functor(Goal, Name, _, _), side_effect(Name), !.
+leaf(Goal, procedural) :- functor(Goal, Name, _, _), is_procedural(Name), !.
 leaf(Goal, call(Goal)).
 
 own(Head) :-
     functor(Head, Name, Arity, _),
     own(Name, Arity).
 
-side_effect(Name) :-
-    memberchk(Name, [assert, asserta, assertz, retract, retractall, nb_setval, b_setval, flag, repeat]).
+is_procedural(Name) :-
+    memberchk(Name, [assert, asserta, assertz, retract, retractall, nb_setval, b_setval, flag, repeat, catch]).
 
 %   Search the call graph depth first, raise each caller to the level of what it calls, and only then
 %   publish, so that an interrupted analysis leaves nothing half done.

@@ -32,7 +32,10 @@
 %     - `information`: both queries and utilities
 
 ground(Version, Seconds, Purpose, Goals, Bindings, Observed, Patterns, Program) :-
-    analyse_version(Version),
+    (   nb_current(thence_ground_store, _)
+    ->  fault('UNSUPPORTED', "probability/2 cannot be used in working out another probability", [])
+    ;   analyse_version(Version)
+    ),
     setup_call_cleanup(
         open_store(Seconds),
         once(program(Purpose, Goals, Bindings, Observed, Patterns, Program)),

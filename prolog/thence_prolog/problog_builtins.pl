@@ -16,6 +16,8 @@ thence_guard:replacement(all_or_none(Item, Goal, Set)) :-
     guarded((findall(Item, Goal, Items), list_to_set(Items, Set))).
 thence_guard:replacement(possible(Goal)) :-
     guarded(Goal).
+thence_guard:replacement(writenl(Term)) :-
+    guarded(writeln(Term)).
 thence_guard:replacement(state_of(Network, Variable, State)) :-
     uncertain(state_of(Network, Variable, State)).
 thence_guard:replacement(select_uniform(Id, Values, Value, Rest)) :-

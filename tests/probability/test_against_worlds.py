@@ -84,7 +84,7 @@ def test_best_strategy_and_value_of_knowing(rules_of, seed):
 
 
 def random_formula(seed):
-    """Choices with parents, as a network's have, under gates and a loop. Also its weights and some literals."""
+    """Choices with parents under gates and a loop, with weights, targets and evidence."""
     pick, builder, tables = random.Random(seed), Builder(), []
     for choice in range(6):
         builder.choice(

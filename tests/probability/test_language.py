@@ -13,49 +13,106 @@ NONE_UP = 0.7 * 0.6 * 0.5
 MEANINGS = {
     "one coin for each instance": ("b(1). b(2). 0.3::a :- b(_).", "a", {"a": 0.51}),
     "one coin called twice": (COINS, "c(1), c(1)", {"c(1),c(1)": 0.3}),
-    "a computed probability": ("P::a(N) :- between(1, 2, N), P is 1 / (N + 1).", "a(_)", {"a(1)": 1 / 2, "a(2)": 1 / 3}),
+    "a computed probability": (
+        "P::a(N) :- between(1, 2, N), P is 1 / (N + 1).",
+        "a(_)",
+        {"a(1)": 1 / 2, "a(2)": 1 / 3},
+    ),
     "ProbLog's spellings": ("0.3::b. 0.5::a <- not b.", "a", {"a": 0.35}),
     "an inhibited head": (COINS + "a. 0.5::\\+a :- c(1). \\+a :- c(2).", "a", {"a": 0.85 * 0.6}),
     "an inhibited head with variables": (COINS + "a(X) :- c(X). \\+a(X) :- X > 1.", "a(_)", {"a(1)": 0.3}),
     "negation with a free variable": (COINS + "a :- \\+ c(_).", "a", {"a": NONE_UP}),
-    "negation that stops a recursion": ("s(2). 0.5::s(0). a(N) :- \\+ s(N), M is N + 1, a(M). a(2).", "a(0)", {"a(0)": 0.5}),
+    "negation that stops a recursion": (
+        "s(2). 0.5::s(0). a(N) :- \\+ s(N), M is N + 1, a(M). a(2).",
+        "a(0)",
+        {"a(0)": 0.5},
+    ),
     "negation through a recursion without a cycle": (
-        "0.5::move(a,b). 0.5::move(b,c). wins(X) :- move(X,Y), \\+ wins(Y).", "wins(a)", {"wins(a)": 0.25}),
-    "a cut after a certain guard": (COINS + "a(N) :- N > 1, !, c(N). a(_).", ["a(2)", "a(1)"], {"a(2)": 0.4, "a(1)": 1}),
+        "0.5::move(a,b). 0.5::move(b,c). wins(X) :- move(X,Y), \\+ wins(Y).",
+        "wins(a)",
+        {"wins(a)": 0.25},
+    ),
+    "a cut after a certain guard": (
+        COINS + "a(N) :- N > 1, !, c(N). a(_).",
+        ["a(2)", "a(1)"],
+        {"a(2)": 0.4, "a(1)": 1},
+    ),
     "a cut inside a branch": (COINS + "a(N) :- ( N > 1 -> !, c(N) ; fail ). a(_).", "a(3)", {"a(3)": 0.5}),
     "a cut in the certain part": (COINS + "m(X) :- member(X, [2, 3]), !. a :- m(X), c(X).", "a", {"a": 0.4}),
-    "an uncertain condition": (COINS + "a(X) :- ( c(1) -> X = y ; X = n ).", "a(_)", {"a(n)": 0.7, "a(y)": 0.3}),
+    "an uncertain condition": (
+        COINS + "a(X) :- ( c(1) -> X = y ; X = n ).",
+        "a(_)",
+        {"a(n)": 0.7, "a(y)": 0.3},
+    ),
     "the first proof in each world": (
-        COINS + "a(X) :- once(c(X)).", "a(_)", {"a(1)": 0.3, "a(2)": 0.7 * 0.4, "a(3)": 0.7 * 0.6 * 0.5}),
+        COINS + "a(X) :- once(c(X)).",
+        "a(_)",
+        {"a(1)": 0.3, "a(2)": 0.7 * 0.4, "a(3)": 0.7 * 0.6 * 0.5},
+    ),
     "a first proof among endless ones": (
-        COINS + "g(N) :- between(1, inf, N), ( N > 1 ; c(N) ). a(N) :- once(g(N)).", "a(_)", {"a(1)": 0.3, "a(2)": 0.7}),
+        COINS + "g(N) :- between(1, inf, N), ( N > 1 ; c(N) ). a(N) :- once(g(N)).",
+        "a(_)",
+        {"a(1)": 0.3, "a(2)": 0.7},
+    ),
     "forall": (COINS + "a :- forall(member(X, [1, 2]), c(X)).", "a", {"a": 0.12}),
     "maplist": (COINS + "a :- maplist(c, [1, 2]), maplist([X]>>c(X), [3]).", "a", {"a": 0.06}),
     "include": (COINS + "a(L) :- include(c, [1], L).", "a(_)", {"a([])": 0.7, "a([1])": 0.3}),
     "setof": (COINS + "a :- setof(X, c(X), [1, 3]).", "a", {"a": 0.3 * 0.6 * 0.5}),
     "bagof with a free variable": (
-        COINS + "a(K) :- bagof(X, (c(X), K is X mod 2), [_]).", "a(_)", {"a(0)": 0.4, "a(1)": 0.5}),
+        COINS + "a(K) :- bagof(X, (c(X), K is X mod 2), [_]).",
+        "a(_)",
+        {"a(0)": 0.4, "a(1)": 0.5},
+    ),
     "a maximum": (COINS + "a :- aggregate_all(max(X), c(X), 2).", "a", {"a": 0.2}),
     "a count of many": (
-        "0.5::c(X) :- between(1, 60, X). a :- aggregate_all(count, c(_), 30).", "a", {"a": math.comb(60, 30) / 2**60}),
+        "0.5::c(X) :- between(1, 60, X). a :- aggregate_all(count, c(_), 30).",
+        "a",
+        {"a": math.comb(60, 30) / 2**60},
+    ),
     "a sum": (COINS + "a :- aggregate_all(sum(X), c(X), 3).", "a", {"a": 0.3 * 0.4 * 0.5 + 0.7 * 0.6 * 0.5}),
-    "a goal built at run time": (COINS + "a :- atom_concat(c, '', F), G =.. [F, 2], call(G).", "a", {"a": 0.4}),
+    "a goal built at run time": (
+        COINS + "a :- atom_concat(c, '', F), G =.. [F, 2], call(G).",
+        "a",
+        {"a": 0.4},
+    ),
     "a meta-predicate": (COINS + "both(A, B) :- A, call(B).", "both(c(1), c(2))", {"both(c(1),c(2))": 0.12}),
     "a grammar": (COINS + "w --> [X], { c(X) }, w. w --> [].", "phrase(w, [1,2])", {"phrase(w,[1,2])": 0.12}),
     "a certain cycle": (
-        COINS + "e(1,2). e(2,1). r(X,Y) :- e(X,Y). r(X,Y) :- e(X,Z), r(Z,Y). a :- r(1,Y), c(Y).", "a", {"a": 0.58}),
+        COINS + "e(1,2). e(2,1). r(X,Y) :- e(X,Y). r(X,Y) :- e(X,Z), r(Z,Y). a :- r(1,Y), c(Y).",
+        "a",
+        {"a": 0.58},
+    ),
+    "a certain cycle through the user's own table": (
+        COINS + ":- table e/2. e(X,Y) :- Y is X mod 3 + 1. r(X,X). r(X,Y) :- e(X,Z), r(Z,Y).",
+        "r(1,3), c(3)",
+        {"r(1,3),c(3)": 0.5},
+    ),
     "a certain walk both ways": (
-        COINS + "w(3). w(X) :- X < 5, Y is X + 1, w(Y). w(X) :- X > 0, Y is X - 1, w(Y). a :- w(0), c(1).", "a", {"a": 0.3}),
+        COINS + "w(3). w(X) :- X < 5, Y is X + 1, w(Y). w(X) :- X > 0, Y is X - 1, w(Y). a :- w(0), c(1).",
+        "a",
+        {"a": 0.3},
+    ),
     "branching certain recursion": (
-        COINS + "f(0,0). f(1,1). f(N,F) :- N > 1, A is N-1, B is N-2, f(A,X), f(B,Y), F is X+Y. a :- f(90,_), c(1).",
-        "a", {"a": 0.3}),
+        COINS
+        + "f(0,0). f(1,1). f(N,F) :- N > 1, A is N-1, B is N-2, f(A,X), f(B,Y), F is X+Y. a :- f(90,_), c(1).",
+        "a",
+        {"a": 0.3},
+    ),
     "the user's own table": (COINS + ":- table r/1. r(X) :- r(X). r(X) :- c(X).", "r(1)", {"r(1)": 0.3}),
-    "single-sided rules": (COINS + "a(f(X)), X > 1 => c(X). a(_) => c(1).", ["a(f(3))", "a(g)"], {"a(f(3))": 0.5, "a(g)": 0.3}),
+    "single-sided rules": (
+        COINS + "a(f(X)), X > 1 => c(X). a(_) => c(1).",
+        ["a(f(3))", "a(g)"],
+        {"a(f(3))": 0.5, "a(g)": 0.3},
+    ),
     "a constraint in a body": (COINS + "a :- dif(X, 1), c(X).", "a", {"a": 0.7}),
     "select_uniform": ("a(X) :- select_uniform(k, [x, y, z], X, _).", "a(z)", {"a(z)": 1 / 3}),
     "possible": (COINS + "a :- possible(c(1)).", "a", {"a": 1}),
-    "unknown predicates that fail": (COINS + ":- unknown(fail). b :- missing. a :- \\+ b, c(1).", "a", {"a": 0.3}),
-}  # fmt: skip
+    "unknown predicates that fail": (
+        COINS + ":- unknown(fail). b :- missing. a :- \\+ b, c(1).",
+        "a",
+        {"a": 0.3},
+    ),
+}
 
 FAULTS = {
     "a probability above 1": ("\n1.5::a.", "INVALID_MODEL", r"model.pl:2.*from 0 to 1, not 1.5"),
@@ -65,18 +122,28 @@ FAULTS = {
     "a head without one": ("0.6::a; b.", "INVALID_MODEL", "b has none"),
     "an unbound head": ("0.5::b(_). a :- b(_).", "INVALID_MODEL", "variables must be bound"),
     "a cycle through negation": ("0.5::c. a :- c, \\+ b. b :- \\+ a.", "INVALID_MODEL", "its own negation"),
-    "a cycle through findall": ("0.5::b(1). b(2) :- a. a :- findall(X, b(X), [_]).", "INVALID_MODEL", "collected"),
+    "a cycle through findall": (
+        "0.5::b(1). b(2) :- a. a :- findall(X, b(X), [_]).",
+        "INVALID_MODEL",
+        "collected",
+    ),
     "a cut after an uncertain goal": ("0.5::b. a :- b, !.", "INVALID_MODEL", "a cut follows b"),
     "a caught uncertain goal": ("0.5::b. a :- catch(b, _, true).", "UNCERTAIN_PREDICATE", "b"),
     "a decision": ("?::d. a :- d.", "INVALID_ARGUMENT", "the decision d"),
     "evidence that is no truth value": ("0.5::a. evidence(a, yes).", "INVALID_EVIDENCE", "true or false"),
     "evidence that rounding leaves room for": (
-        "0.1::x; 0.2::y; 0.7::a. evidence(\\+x). evidence(\\+y). evidence(\\+a).", "IMPOSSIBLE_EVIDENCE", "of a"),
+        "0.1::x; 0.2::y; 0.7::a. evidence(\\+x). evidence(\\+y). evidence(\\+a).",
+        "IMPOSSIBLE_EVIDENCE",
+        "of a",
+    ),
     "a misspelt predicate": ("0.5::rain. a :- rian.", "UNKNOWN_PREDICATE", "did you mean rain/0"),
     "a forbidden goal": ("0.5::b. a :- b, getenv('HOME', _).", "FORBIDDEN_PREDICATE", "getenv/2"),
     "a forbidden goal built at run time": (
-        "0.5::b. a :- G =.. [getenv, 'HOME', _], findall(x, (b, G), _).", "FORBIDDEN_PREDICATE", "getenv/2"),
-}  # fmt: skip
+        "0.5::b. a :- G =.. [getenv, 'HOME', _], findall(x, (b, G), _).",
+        "FORBIDDEN_PREDICATE",
+        "getenv/2",
+    ),
+}
 
 
 @pytest.mark.parametrize("name", MEANINGS)

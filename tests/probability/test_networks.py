@@ -78,7 +78,7 @@ def test_a_replaced_network_is_noticed(kb, examples):
 
 
 def network_as_rules(seed):
-    """Four variables of three states. Half of the seeds leave out rows or add rules that spoil the pattern."""
+    """Four variables of three states. Odd seeds leave out rows or add rules that spoil the pattern."""
     pick, lines = random.Random(seed), []
     for variable in range(4):
         parents = pick.sample(range(variable), min(variable, 2))

@@ -48,6 +48,14 @@ def test_tells_assumptions_and_retractions(kb):
     assert kb.probabilities("some") == pytest.approx({"some": 0.5})
 
 
+def test_told_annotations_survive_export(kb, kb_of):
+    kb.tell("0.2::up(b); 0.3::up(c). 0.5::\\+up(c). P::up(d) :- P is 1/4. ?::go. utility(go, 1).")
+    [told] = kb.export()
+    copy = kb_of(told.text())
+    assert copy.probabilities("up(_)") == pytest.approx({"up(b)": 0.2, "up(c)": 0.15, "up(d)": 0.25})
+    assert copy.best_strategy() == {"go": True}
+
+
 def test_a_predicate_that_becomes_uncertain(kb):
     kb.tell("base(1). derived(X) :- base(X).")
     assert kb.probabilities("derived(_)") == {"derived(1)": 1}
@@ -135,7 +143,8 @@ def test_an_endless_grounding_is_refused(kb_of):
 
 
 def test_a_long_chain_of_evidence_does_not_underflow(kb_of):
-    text = "0.3::cause. 0.01::sign(_) :- cause. 0.01::sign(_) :- \\+cause. evidence(sign(N)) :- between(1, 2000, N)."
+    text = "0.3::cause. 0.01::sign(_) :- cause. 0.01::sign(_) :- \\+cause.\n"
+    text += "evidence(sign(N)) :- between(1, 2000, N)."
     answer = kb_of(text).probabilities("cause")
     assert (answer["cause"], answer.log_evidence) == pytest.approx((0.3, 2000 * math.log(0.01)))
 

@@ -90,7 +90,9 @@ def _ask_rules(
     if findings["likelihood"] or findings["do"] or any(options[name] for name in options.keys() - {"vpi"}):
         raise click.UsageError("that needs a network; `thence probability --help` lists what rules answer")
     evidence, goals = [f"{goal}={truth}" for goal, truth in findings["evidence"].items()], options["vpi"]
-    ask_rules(target, files, query=goals, evidence=evidence, decide=not goals, vpi=bool(goals), timeout=timeout)
+    ask_rules(
+        target, files, query=goals, evidence=evidence, decide=not goals, vpi=bool(goals), timeout=timeout
+    )
 
 
 def _check(options: dict[str, Any]) -> None:

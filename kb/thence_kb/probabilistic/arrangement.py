@@ -67,7 +67,7 @@ def _best_layout(mentions: _Graph) -> list[int]:
         if (cost := _cost(mentions, layout)) < least:
             best, least = layout, cost
     # With causes on top the diagram remembers the frontier's values, and with effects on top a function of
-    # them. The latter is the way for a long, thin chain only, where each node then adds to the last in one step.
+    # them. The latter suits only a long, thin chain, where each node then adds to the last in one step.
     nodes = [vertex for vertex in best if vertex > 0]
     half = len(nodes) // 2
     has_effects_on_top = sum(nodes[:half]) >= sum(nodes[len(nodes) - half :])
@@ -76,7 +76,7 @@ def _best_layout(mentions: _Graph) -> list[int]:
 
 
 def _cost(mentions: _Graph, layout: list[int]) -> float:
-    """Where values cross a point both ways, the diagram must remember how those going up depend on the others."""
+    """Where values cross a point both ways, the diagram must remember how they depend on each other."""
     place = {vertex: index for index, vertex in enumerate(layout)}
     last_mentioned, last_user = list(range(len(layout))), list(range(len(layout)))
     for head, body in mentions.items():

@@ -57,8 +57,8 @@ def compile_formula(formula: Formula, targets: Sequence[int], evidence: Sequence
 
 def too_large(formula: Formula) -> Error:
     message = (
-        f"exact inference over these {len(formula.sizes):,} random choices does not fit the limits of time and "
-        "memory; ask for an estimate by sampling instead"
+        f"exact inference over these {len(formula.sizes):,} random choices does not fit the limits of "
+        "time and memory; ask for an estimate by sampling instead"
     )
     return error(Reason.TOO_LARGE, message, choices=len(formula.sizes))
 

@@ -133,7 +133,7 @@ class DecisionDiagram:
         evidence: Sequence[int] = (),
         most_steps: float = math.inf,
     ) -> None:
-        """No estimate tells a good order from a bad one for sure, so they take turns, with ever more steps."""
+        """No estimate is sure to pick the better order, so they take turns, with ever more steps."""
         self._original = formula
         self._formula, self._consistent = _with_independent_choices(formula)
         self._targets = targets
@@ -227,7 +227,7 @@ def _solve_loop(equations: list[Equation], algebra: Algebra) -> list[int]:
 def _with_independent_choices(formula: Formula) -> tuple[Formula, list[int]]:
     """The formula extended so that no choice has parents, and the literals that must then hold.
 
-    A choice with parents is left free. A new choice picks an entry of its table, and has to pick the right one.
+    A choice with parents is left free. A new choice picks an entry of its table, and must pick rightly.
     """
     if not any(formula.parents):
         return formula, []

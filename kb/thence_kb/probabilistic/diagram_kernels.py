@@ -27,6 +27,12 @@ def _slot(a: int, b: int, c: int, size: int) -> int:
     return (mixed >> 32) & (size - 1)
 
 
+@kernel_with(inline="always")
+def _wide(number: int) -> int:
+    """As 64 bits, so that `branch` is compiled for one signature only."""
+    return np.int64(number)  # type: ignore[return-value]
+
+
 @kernel
 def rehash(nodes: Ints, buckets: Ints, used: int) -> None:
     """Fill empty `buckets`."""
@@ -103,9 +109,7 @@ def conjoin(
                 left, right = _child(nodes, left, level, HIGH), _child(nodes, right, level, HIGH)
                 break
             depth -= 1
-            result = branch(
-                nodes, buckets, counters, np.int64(level), np.int64(stack[depth, _LOW_RESULT]), result
-            )
+            result = branch(nodes, buckets, counters, _wide(level), _wide(stack[depth, _LOW_RESULT]), result)
             slot = _slot(left, right, 0, len(memo))
             memo[slot, 0], memo[slot, 1], memo[slot, 2] = left, right, result
 

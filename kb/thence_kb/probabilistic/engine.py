@@ -174,7 +174,7 @@ def _settle_decisions(problem: _Problem) -> None:
     for choice, row in rows.items():
         if np.count_nonzero(row) > 1:
             head = grounding.decisions[choice][0]
-            message = f"the answer depends on the decision {head}; give it as evidence, or ask for the best strategy"
+            message = f"the answer depends on the decision {head}; give it as evidence, or ask for a strategy"
             raise error(Reason.INVALID_ARGUMENT, message, decision=head)
 
 

@@ -28,8 +28,8 @@ class Group(NamedTuple):
 
 
 def exclusive_groups(formula: Formula) -> Iterator[Group]:
-    """Groups of nodes that have no rules but those of their rows, of which at most one applies in any world."""
-    # The variable and state that each node stands for. A group goes by its first member, a choice by its complement.
+    """Groups of nodes whose only rules are rows, of which at most one applies in any world."""
+    # Each node's variable and state. A group goes by its first member, and a choice by its complement.
     states = {
         n: (~node.choice, node.state) for n, node in enumerate(formula.nodes) if isinstance(node, Outcome)
     }

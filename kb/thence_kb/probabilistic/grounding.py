@@ -36,7 +36,7 @@ class Grounding:
         self.decisions: dict[int, list[str]] = {}  # the heads of each choice that is a decision
         self._choices: dict[int, int] = {}
         outcomes: dict[int, int] = {}
-        weights = self._add_choices(*choices, rules.relevant, builder, outcomes)
+        weights = self._add_choices(choices, rules.relevant, builder, outcomes)
         tables = self._add_variables([row for row in states if row[0] in rules.relevant], builder, outcomes)
         literals = rules.build(builder, outcomes, dict(unsettled))
 
@@ -56,7 +56,7 @@ class Grounding:
         self._matches = [rows for _, rows in matches]
 
     def evidence(self, truths: Sequence[bool | None]) -> list[tuple[str, int]]:
-        """What must hold, given the truth of each observed goal. It replaces what the program states of it."""
+        """What must hold. An observed goal's truth replaces what the program states of it."""
         pairs = list(zip(self._observed, truths, strict=True))
         replaced = {text for instances, _ in pairs for text, _ in instances}
         kept = [(text, literal) for text, literal in self._stated if text not in replaced]
@@ -86,15 +86,10 @@ class Grounding:
         return weights
 
     def _add_choices(
-        self,
-        firsts: list[int],
-        counts: list[int],
-        probabilities: list[float],
-        decisions: list[list[Any]],
-        relevant: set[int],
-        builder: Builder,
-        outcomes: dict[int, int],
+        self, columns: list[list[Any]], relevant: set[int], builder: Builder, outcomes: dict[int, int]
     ) -> list[float]:
+        """A decision has no probabilities, and is named in the last column instead."""
+        firsts, counts, probabilities, decisions = columns
         heads = {first: texts for first, *texts in decisions}
         weights: list[float] = []
         for first, count, end in zip(firsts, counts, accumulate(counts), strict=True):

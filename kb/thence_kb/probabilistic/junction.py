@@ -69,7 +69,7 @@ class _Factors:
         return self.outcome(*self._members[node]) if node in self._members else None
 
     def _define_group(self, group: Group, values: list[int]) -> None:
-        """The group's variable is free, but that a row which applies sets it, and with none it is in its last state."""
+        """The row that applies sets the group's variable. If none does, it takes its last state."""
         switches = [
             self._define(None, [self.any_of([[values[lit] for lit in row.body]])]) for row in group.rows
         ]

@@ -115,7 +115,7 @@ class Planner:
 
 def _afford(runs: int, seconds: float) -> None:
     if seconds >= budget.current().remaining():
-        message = f"the decisions bear on each other so much that 2^{math.log2(runs):.0f} strategies would have to be tried"
+        message = f"the decisions interact so much that 2^{math.log2(runs):.0f} strategies need trying"
         raise error(Reason.TOO_LARGE, f"{message}; fix some by evidence, or allow more time")
 
 
