@@ -7,6 +7,7 @@ from thence.errors import Position
 from thence.pictures import Picture
 from thence.terms import Term
 from thence.v1 import prolog_pb2 as pb
+from thence.v1.explanation_pb2 import ExplainResponse
 from thence.wire.errors import read_position
 from thence.wire.terms import read_bindings, read_term
 
@@ -23,6 +24,7 @@ _REMARKS = {
     "clause_stopped": "this clause stops at",
     "head_differs": "this head does not match",
     "cut_off": "not tried, because of a cut",
+    "decision": "expected utilities",
 }
 _DEEPEST_INDENT = 40
 
@@ -62,7 +64,7 @@ class Explanation:
     revision: int
 
     @classmethod
-    def from_message(cls, response: pb.WhyResponse | pb.WhyNotResponse) -> Self:
+    def from_message(cls, response: pb.WhyResponse | pb.WhyNotResponse | ExplainResponse) -> Self:
         answer = read_bindings(response.answer) if isinstance(response, pb.WhyResponse) else {}
         picture = Picture.from_message(response.picture) if response.HasField("picture") else None
         steps = list(map(_read_step, response.steps))
@@ -71,7 +73,8 @@ class Explanation:
             path[step.depth :] = [step]
             if step.depth:
                 path[-2].children.append(step)
-        return cls(response.holds, answer, steps, response.truncated, picture, response.revision)
+        holds = isinstance(response, ExplainResponse) or response.holds
+        return cls(holds, answer, steps, response.truncated, picture, response.revision)
 
     @property
     def roots(self) -> list[GoalStep]:

@@ -14,7 +14,7 @@ from thence.pictures import PictureFormat, format_message
 from thence.terms import Term
 from thence.v1 import prolog_pb2 as pb
 from thence.wire.columns import fill_column
-from thence.wire.terms import binding_messages
+from thence.wire.terms import binding_messages, clauses_text
 
 Bindings = Mapping[str, Term]
 
@@ -100,7 +100,7 @@ class PrologMethods(KnowledgeBaseHandle[Mode]):
         An item is a list of answers. One that raises has an `error`, and the others go on.
         """
         request = pb.AskBatchRequest(
-            scope=self._scope(timeout), assuming=_clauses(assuming), limit=_limit(limit), with_text=text
+            scope=self._scope(timeout), assuming=clauses_text(assuming), limit=_limit(limit), with_text=text
         )
         if bind is not None and not isinstance(goals, str):
             raise error(Reason.INVALID_ARGUMENT, "give one goal with `bind`, or many goals without")
@@ -182,13 +182,12 @@ class PrologMethods(KnowledgeBaseHandle[Mode]):
     ) -> dict[str, Any]:
         """The fields that every request about one goal has."""
         scope = self._scope(timeout)
-        return {"scope": scope, "goal": goal, "bind": binding_messages(bind), "assuming": _clauses(assuming)}
-
-
-def _clauses(assuming: str | Iterable[str]) -> str:
-    if isinstance(assuming, str):
-        return assuming
-    return "\n".join(text if text.rstrip().endswith(".") else f"{text} ." for text in assuming)
+        return {
+            "scope": scope,
+            "goal": goal,
+            "bind": binding_messages(bind),
+            "assuming": clauses_text(assuming),
+        }
 
 
 def _limit(limit: int | None) -> int:

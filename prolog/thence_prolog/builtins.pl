@@ -3,7 +3,7 @@
           ]).
 :- set_module(base(system)).
 :- use_module(declarations, [declared/4, own/2]).
-:- use_module(errors, [forbid/1]).
+:- use_module(errors, [fault/3, forbid/1]).
 :- use_module(guard).
 
 /** <module> Built-ins that take goals, or hand them back
@@ -38,10 +38,10 @@ thence_guard:replacement(catch_with_backtrace(Goal, Ball, Recovery)) :-
     guarded(catch(Goal, Ball, Recovery)).
 thence_guard:replacement(call_with_depth_limit(Goal, Limit, Result)) :-
     guard_goal(Goal, Safe),
-    call_with_depth_limit(kb:Safe, Limit, Result).
+    without_tabling(call_with_depth_limit(kb:Safe, Limit, Result)).
 thence_guard:replacement(call_with_inference_limit(Goal, Limit, Result)) :-
     guard_goal(Goal, Safe),
-    call_with_inference_limit(kb:Safe, Limit, Result).
+    without_tabling(call_with_inference_limit(kb:Safe, Limit, Result)).
 thence_guard:replacement(assertion(Goal)) :-
     (   \+ \+ guarded(Goal)
     ->  true
@@ -74,6 +74,17 @@ thence_guard:replacement(sleep(Seconds)) :-
     get_time(Now),
     Until is Now + Seconds,
     sleep_until(Until).
+
+% A limit can strike inside tabling's own code, and leave a table half open for every later query.
+without_tabling(Goal) :-
+    (   declared(_, table(_), _, _)
+    ->  functor(Goal, Name, Arity),
+        fault('FORBIDDEN_PREDICATE', "~w/~d is not allowed in a program that uses tabling", [Name, Arity])
+    ;   b_getval('$thence_may_table', Outer),
+        b_setval('$thence_may_table', false),
+        call(Goal),
+        b_setval('$thence_may_table', Outer)
+    ).
 
 % Nothing interrupts a cleanup, so none starts once the request is being stopped.
 with_cleanup(Goal, Cleanup) :-

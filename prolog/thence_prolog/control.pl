@@ -47,11 +47,35 @@ with_tick(OnTick, Goal) :-
 
 tick :-
     (   nb_current('$thence_on_tick', OnTick),
-        OnTick = _:_
+        OnTick = _:_,
+        prolog_current_frame(Frame),
+        \+ is_delicate(Frame, none, 12)
     ->  catch(uninterrupted(OnTick), Ball, ( python(tick, [false], _), stop(Ball) )),
         python(tick, [true], _)
     ;   python(tick, [false], _)
     ).
+
+% An exception just as tabling opens or closes a table leaves it half open for every later query. Tabling
+% opens one by a last call of catch/3, so a tick that interrupts the very start of that waits too.
+is_delicate(Frame, Callee, Depth) :-
+    Depth > 0,
+    prolog_frame_attribute(Frame, predicate_indicator, Indicator),
+    strip_module(Indicator, Module, Name/_),
+    (   Module == '$tabling'
+    ->  \+ memberchk(Name, [activate, completion, completion_, completion_step, delim, '$wfs_call'])
+    ;   Name == catch,
+        Callee == '$c_call_prolog'
+    ->  true
+    ;   \+ ( Module == kb, \+ sub_atom(Name, 0, _, _, '$table') ),
+        prolog_frame_attribute(Frame, parent, Parent),
+        Rest is Depth - 1,
+        is_delicate(Parent, Name, Rest)
+    ).
+
+% Tabling prints this, to no purpose, when an exception passes a table that another is completing.
+:- multifile user:message_hook/3.
+
+user:message_hook(tabling(unexpected_result(_, external_exception(_))), error, _).
 
 %!  stop(+Ball)
 %

@@ -12,7 +12,8 @@
 
 /** <module> What why.pl and why_not.pl share
 
-Both build trees of `step(Outcome, Goal, Ref, Children)`, where Ref is a clause or `none`.
+Both build trees of `step(Outcome, Goal, Ref, Children)`, where Ref is a clause or `none`. A step from
+another engine is `given(Row, Children)`.
 */
 
 :- meta_predicate step_rows(+, 2, -).
@@ -75,14 +76,18 @@ rows([Depth-Steps|Agenda], Unfold, Room, Rows) :-
     ;   Room =:= 0
     ->  Rows = [truncated]
     ;   Steps = [Step|Siblings],
-        call(Unfold, Step, step(Outcome, Goal, Ref, Children)),
-        ( Ref == none -> File = '', Line = 0 ; clause_position(Ref, File, Line) ),
-        shown(Goal, Text, Goals),
-        Rows = [[Depth, Outcome, Text, Goals, File, Line]|Rest],
+        call(Unfold, Step, Unfolded),
+        row(Unfolded, Row, Children),
+        Rows = [[Depth|Row]|Rest],
         Deeper is Depth + 1,
         Left is Room - 1,
         rows([Deeper-Children, Depth-Siblings|Agenda], Unfold, Left, Rest)
     ).
+
+row(given(Row, Children), Row, Children).
+row(step(Outcome, Goal, Ref, Children), [Outcome, Text, Goals, File, Line], Children) :-
+    ( Ref == none -> File = '', Line = 0 ; clause_position(Ref, File, Line) ),
+    shown(Goal, Text, Goals).
 
 shown(Goal, Text, Goals) :-
     abbreviated(Goal, Short, 60, Room),

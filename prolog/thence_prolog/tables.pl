@@ -99,4 +99,6 @@ takes_unknown_goal(Name, Term) :-
     (   memberchk(Name, [guarded, replacement, replaced])
     ->  true
     ;   '$c_current_predicate'(_, thence_wrapped:Term)
+    ->  true
+    ;   '$c_current_predicate'(_, thence_python:Term)
     ).

@@ -1,8 +1,11 @@
 :- module(thence_why, []).
 :- set_module(base(system)).
 :- use_module(library(apply), [maplist/4]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [append/2, member/2]).
+:- use_module(library(pairs), [pairs_keys_values/3]).
+:- use_module(library(solution_sequences), [distinct/2]).
 :- use_module(declarations, [declared/4]).
+:- use_module(functions).
 :- use_module(guard, [guarded/1]).
 :- use_module(query, [prepared_goal/4, answer_pairs/2]).
 :- use_module(steps).
@@ -14,7 +17,7 @@ An interpreter runs the goal as Prolog would, cuts included, and builds a tree o
 derivation for each afterwards: one that does not rest on the answer itself.
 */
 
-:- public why/3.
+:- public why/3, why_each/3.
 
 %!  why(+Text, +Bindings, -Result) is det.
 %
@@ -23,13 +26,24 @@ derivation for each afterwards: one that does not rest on the answer itself.
 why(Text, Bindings, Result) :-
     prepared_goal(Text, Bindings, Goal, Outputs),
     (   opaque(Goal, Steps, [])
-    ->  trie_new(Derived),
-        trie_new(Shown),
-        step_rows(Steps, unfolded(search(Derived, 0), Shown), Rows),
-        answer_pairs(Outputs, Answer),
-        Result = [Answer, Rows]
+    ->  proof(Outputs, Steps, Result)
     ;   Result = false
     ).
+
+%!  why_each(+Text, +Bindings, -Result) is det.
+%
+%   Result is `[Names, Proofs]`: the goal's variables, and `[Answer, Rows]` for each distinct answer.
+
+why_each(Text, Bindings, [Names, Proofs]) :-
+    prepared_goal(Text, Bindings, Goal, Outputs),
+    findall(Name, member(Name=_, Outputs), Names),
+    findall(Proof, ( distinct(Outputs, opaque(Goal, Steps, [])), proof(Outputs, Steps, Proof) ), Proofs).
+
+proof(Outputs, Steps, [Answer, Rows]) :-
+    trie_new(Derived),
+    trie_new(Shown),
+    once(step_rows(Steps, unfolded(search(Derived, 0), Shown), Rows)),
+    answer_pairs(Outputs, Answer).
 
 opaque(Goal, Steps, Rest) :-
     prolog_current_choice(Cut),
@@ -66,7 +80,7 @@ prove_atom(Goal, Step) :-
         Step = step(negation, Failed, none, [])
     ;   \+ is_users(Goal)
     ->  guarded(Goal),
-        Step = step(built_in, Goal, none, [])
+        ( is_function(Goal) -> Step = computed(Goal) ; Step = step(built_in, Goal, none, []) )
     ;   predicate_property(kb:Goal, tabled)
     ->  guarded(Goal),
         copy_term_nat(Goal, Answer),
@@ -91,7 +105,34 @@ unfolded(Search, Shown, Step, Unfolded) :-
             trie_lookup(Derived, Answer, derived(Unfolded))
         ;   Unfolded = step(rule, Answer, none, [])
         )
+    ;   Step = computed(Goal)
+    ->  computed_step(Goal, Unfolded)
     ;   Unfolded = Step
+    ).
+
+%!  computed_step(+Goal, -Step) is det.
+%
+%   Another engine answered Goal. Under the last step of its account go the proofs of its findings.
+
+computed_step(Goal, step(computed, Goal, none, Children)) :-
+    findall((Key = Value)-Steps,
+            ( function_closure(Goal, Closure),
+              distinct(Key-Value, opaque(call(Closure, Key, Value), Steps, []))
+            ),
+            Found),
+    pairs_keys_values(Found, Pairs, Proofs),
+    append(Proofs, Findings),
+    function_reasons(Goal, Pairs, Rows),
+    nested(Rows, 0, Findings, Children, []).
+
+nested(Rows, Depth, Last, Steps, Rest) :-
+    (   Rows = [[Depth|Row]|Later]
+    ->  Steps = [given(Row, Children)|Siblings],
+        Deeper is Depth + 1,
+        ( Later == [] -> Children = Last, After = [] ; nested(Later, Deeper, Last, Children, After) ),
+        nested(After, Depth, Last, Siblings, Rest)
+    ;   Steps = [],
+        Rest = Rows
     ).
 
 % A depth-first search, in which an answer is `open`, `derived(Step)` or `failed(Count)`. A failure may be

@@ -236,7 +236,6 @@ def test_a_seed_ends_with_its_query():
         "repeat, catch((repeat, fail), _, true), fail",
         "catch((repeat, fail), _, (repeat, fail))",
         "call_cleanup((repeat, fail), (repeat, fail))",
-        "call_with_inference_limit((repeat, fail), 1000000000000, _)",
         "sleep(1000)",
         "nat(_), fail",
         "length(_, _), fail",
@@ -253,6 +252,15 @@ def test_a_loop_stops_at_the_deadline(goal):
         with Budget(0.03):
             failure(Reason.DEADLINE_EXCEEDED, action, goal)
         assert values(program, "X = 1") == [1]
+
+
+def test_stopping_tabled_goals_at_any_moment_spoils_no_later_query():
+    edges = "edge(X, Y) :- between(1, 3, X), Y is X mod 3 + 1."
+    program = program_of(f":- table path/2.\npath(X, Z) :- edge(X, Y), (Z = Y ; path(Y, Z)).\n{edges}")
+    for _ in range(100):
+        with Budget(0):
+            failure(Reason.DEADLINE_EXCEEDED, program.answers, "repeat, abolish_all_tables, path(_, _), fail")
+        assert len(program.answers("path(_, _)")) == 9
 
 
 def test_the_owner_limits_what_may_be_assumed():

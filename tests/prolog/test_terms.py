@@ -138,7 +138,7 @@ def test_rules_call_python_and_errors_cross_both_ways():
             raise refusal
         return [(term / 2,), (values(program, "p(X)"),)]
 
-    program.define("halves", 1, 1, halves)
+    program.define("halves", "+-", halves)
     assert values(program, "assertz(p(2)), halves(3, X)") == [1.5, [1, 2]]
     assert failure(Reason.UNKNOWN_STATE, program.answers, "halves(odd, _)") is refusal
     assert values(program, "safe(X)") == ["UNKNOWN_STATE"]

@@ -56,6 +56,18 @@ class _GoalOutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_GoalOutco
     """This rule's head does not match."""
     GOAL_OUTCOME_CUT_OFF: _GoalOutcome.ValueType  # 12
     """This clause was not tried, because of a cut in an earlier one."""
+    GOAL_OUTCOME_COMPUTED: _GoalOutcome.ValueType  # 13
+    """Another engine answered it, on the grounds under it."""
+    GOAL_OUTCOME_DECISION: _GoalOutcome.ValueType  # 14
+    """The expected utility of each option, best first: decision(Name, [Option = Utility, ...]).
+    If no decision is open it is utility(Expected).
+    """
+    GOAL_OUTCOME_POSTERIOR: _GoalOutcome.ValueType  # 15
+    """A variable's distribution: posterior(Variable, [State = Probability, ...])."""
+    GOAL_OUTCOME_EVIDENCE: _GoalOutcome.ValueType  # 16
+    """What a network was told: evidence([Variable = State, ...]). Under it are the findings' proofs."""
+    GOAL_OUTCOME_PREMISE: _GoalOutcome.ValueType  # 17
+    """A sentence or clause that the prover used."""
 
 class GoalOutcome(_GoalOutcome, metaclass=_GoalOutcomeEnumTypeWrapper):
     """How a goal fared, in a proof or in the account of a failure."""
@@ -86,6 +98,18 @@ GOAL_OUTCOME_HEAD_DIFFERS: GoalOutcome.ValueType  # 11
 """This rule's head does not match."""
 GOAL_OUTCOME_CUT_OFF: GoalOutcome.ValueType  # 12
 """This clause was not tried, because of a cut in an earlier one."""
+GOAL_OUTCOME_COMPUTED: GoalOutcome.ValueType  # 13
+"""Another engine answered it, on the grounds under it."""
+GOAL_OUTCOME_DECISION: GoalOutcome.ValueType  # 14
+"""The expected utility of each option, best first: decision(Name, [Option = Utility, ...]).
+If no decision is open it is utility(Expected).
+"""
+GOAL_OUTCOME_POSTERIOR: GoalOutcome.ValueType  # 15
+"""A variable's distribution: posterior(Variable, [State = Probability, ...])."""
+GOAL_OUTCOME_EVIDENCE: GoalOutcome.ValueType  # 16
+"""What a network was told: evidence([Variable = State, ...]). Under it are the findings' proofs."""
+GOAL_OUTCOME_PREMISE: GoalOutcome.ValueType  # 17
+"""A sentence or clause that the prover used."""
 Global___GoalOutcome: _TypeAlias = GoalOutcome  # noqa: Y015
 
 @_typing.final

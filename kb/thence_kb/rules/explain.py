@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from thence.errors import Position
-from thence.terms import String, Term
+from thence.terms import Compound, String, Term
 from thence_kb.rules.engine import pairs
 from thence_kb.rules.program import Assumable, Program
 
 if TYPE_CHECKING:
-    from thence_kb.drawing import Graph
+    from thence_kb.drawing import Graph, Vertex
 
+MAX_STEPS = 5000  # as in steps.pl
 MAX_DRAWN_STEPS = 300
 
 
@@ -27,6 +28,29 @@ class Step(NamedTuple):
     goal: Term | None
     position: Position | None
 
+    def as_term(self) -> Term:
+        """The row that steps.pl describes."""
+        file, line = self.position[:2] if self.position else ("", 0)
+        goals = [] if self.goal is None else [self.goal]
+        return [self.depth, self.outcome, String(self.text), goals, file, line]
+
+    def vertex(self, key: str) -> "Vertex":
+        from thence_kb.drawing import Shape, Tone, Vertex
+
+        match self.outcome, self.goal:
+            case "posterior" | "decision", Compound(_, (str(name), list(equations))):
+                from thence_kb.networks.picture import option_bars, probability_bars
+
+                numbers = dict(cast(Any, equation).args for equation in equations)
+                if self.outcome == "posterior":
+                    return Vertex(key, name, ["posterior"], probability_bars(numbers))
+                return Vertex(key, name, ["expected utility"], option_bars(numbers), Shape.BOX, Tone.VALUE)
+        tones = {"fact": Tone.GIVEN, "premise": Tone.GIVEN, "rule": Tone.RESULT}
+        tones |= dict.fromkeys(("clause_stopped", "computed", "evidence", "decision"), Tone.PLAIN)
+        tones |= dict.fromkeys(("no_answer", "no_match", "false", "contradicted"), Tone.FAILED)
+        details = [self.outcome.replace("_", " "), *([str(self.position)] if self.position else [])]
+        return Vertex(key, self.text, details, tone=tones.get(self.outcome, Tone.MUTED))
+
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
@@ -36,15 +60,12 @@ class Explanation:
     is_truncated: bool = False
 
     def graph(self) -> "Graph":
-        from thence_kb.drawing import Edge, Graph, Tone, Vertex
+        from thence_kb.drawing import Edge, Graph
 
-        tones = {"fact": Tone.GIVEN, "rule": Tone.RESULT, "clause_stopped": Tone.PLAIN}
-        tones |= dict.fromkeys(("no_answer", "no_match", "false", "contradicted"), Tone.FAILED)
         vertices, edges = [], []
         path: list[str] = []
         for number, step in enumerate(self.steps[:MAX_DRAWN_STEPS]):
-            details = [step.outcome.replace("_", " "), *([str(step.position)] if step.position else [])]
-            vertices.append(Vertex(str(number), step.text, details, tone=tones.get(step.outcome, Tone.MUTED)))
+            vertices.append(step.vertex(str(number)))
             path[step.depth :] = [str(number)]
             if step.depth:
                 edges.append(Edge(path[-2], path[-1]))
@@ -61,6 +82,14 @@ def why(
     return Explanation(False) if result == "false" else Explanation(True, dict(result[0]), *_steps(result[1]))
 
 
+def why_each(
+    program: Program, goal: str, bind: Mapping[str, Term], assuming: str = "", assumable: Assumable = None
+) -> tuple[list[str], list[Explanation]]:
+    """The goal's variables, and a proof of each distinct answer."""
+    names, proofs = _run(program, "why_each", goal, bind, assuming, assumable)
+    return names, [Explanation(True, dict(answer), *_steps(rows)) for answer, rows in proofs]
+
+
 def why_not(
     program: Program, goal: str, bind: Mapping[str, Term], assuming: str = "", assumable: Assumable = None
 ) -> Explanation:
@@ -72,10 +101,11 @@ def why_not(
 def _run(
     program: Program, name: str, goal: str, bind: Mapping[str, Term], assuming: str, assumable: Assumable
 ) -> Any:
-    program.prolog.load(name)
+    module = name.removesuffix("_each")
+    program.prolog.load(module)
     program.prolog.preload(goal)
     return program.call(
-        f"thence_{name}", name, String(goal), pairs(bind), assuming=assuming, assumable=assumable
+        f"thence_{module}", name, String(goal), pairs(bind), assuming=assuming, assumable=assumable
     )
 
 

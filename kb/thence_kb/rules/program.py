@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from thence.errors import Diagnostic, Position
 from thence.sources import Source
@@ -13,6 +13,9 @@ from thence_kb.rules.draft import Draft
 from thence_kb.rules.engine import Engine, engine
 from thence_kb.rules.records import TOLD, Ends
 from thence_kb.rules.replay import record, replay
+
+if TYPE_CHECKING:
+    from thence_kb.rules.explain import Step
 
 T = TypeVar("T")
 Assumable = Collection[str] | None
@@ -182,10 +185,20 @@ class Program:
         )
 
     def define(
-        self, name: str, inputs: int, outputs: int, function: Callable[..., Iterable[Sequence[Term]]]
+        self,
+        name: str,
+        modes: str,
+        function: Callable[..., Iterable[Sequence[Term]]],
+        reasons: Callable[..., Iterable["Step"]] = lambda *_: (),
     ) -> None:
-        """Let rules call a function. It takes the first `inputs` arguments, and returns rows for the rest."""
-        key = f"{name}/{inputs + outputs}"
-        self._functions[key] = lambda *arguments: list(map(list, function(*arguments)))
-        self.prolog.functions[key] = self._functions[key]
-        self.prolog.call("functions", "define", name, inputs, outputs)
+        """Let rules call a function, which returns a row for each solution. functions.pl explains `modes`.
+
+        `reasons` takes the same arguments, and gives the steps that an explanation shows under the call.
+        """
+        functions = {
+            f"{name}/{len(modes)}": lambda *arguments: list(map(list, function(*arguments))),
+            f"why {name}/{len(modes)}": lambda *arguments: [step.as_term() for step in reasons(*arguments)],
+        }
+        self._functions.update(functions)
+        self.prolog.functions.update(functions)
+        self.prolog.call("functions", "define", name, list(modes))

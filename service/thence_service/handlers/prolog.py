@@ -182,7 +182,7 @@ def _fill_answers(message: pb.AnswerPage, page: Page) -> None:
 def _explanation_fields(
     found: explain.Explanation, request: pb.WhyRequest | pb.WhyNotRequest
 ) -> dict[str, Any]:
-    fields = {"holds": found.holds, "truncated": found.is_truncated, "steps": map(_step, found.steps)}
+    fields = {"holds": found.holds, "truncated": found.is_truncated, "steps": map(step_message, found.steps)}
     if request.picture:
         from thence_service.handlers.pictures import picture_message
 
@@ -190,7 +190,7 @@ def _explanation_fields(
     return fields
 
 
-def _step(step: explain.Step) -> pb.GoalStep:
+def step_message(step: explain.Step) -> pb.GoalStep:
     return pb.GoalStep(
         depth=step.depth,
         outcome=pb.GoalOutcome.Value(f"GOAL_OUTCOME_{step.outcome.upper()}"),
