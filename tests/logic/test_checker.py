@@ -1,4 +1,4 @@
-"""The checker must refuse what does not follow. That it accepts real proofs is tested wherever one is found."""
+"""The checker must refuse what does not follow. Every other test shows it accepting real proofs."""
 
 import random
 

@@ -9,8 +9,8 @@ from tests.logic import twins
 from thence_kb.logic.checker import check_inferences, check_model
 from thence_kb.logic.clausify import Clausifier
 from thence_kb.logic.formulas import negation
-from thence_kb.logic.models.finder import ModelFinder
-from thence_kb.logic.premises import selection
+from thence_kb.logic.models.finder import find_model
+from thence_kb.logic.premises import demand, selection
 from thence_kb.logic.reading.textbook import read_textbook
 from thence_kb.logic.sat.ground import decide_ground
 from thence_kb.logic.steps import Rule, Step, ancestry
@@ -25,9 +25,9 @@ def finish(turns):
 
 def smallest_model(text, limit):
     sentences, clausifier = read_textbook(text, "test"), Clausifier()
-    finder = ModelFinder([given.clause for sentence in sentences for given in clausifier.convert(sentence)])
-    task = Task(finder.search())
-    while finder.size <= limit and not task.run():
+    clauses, sizes = [given.clause for sentence in sentences for given in clausifier.convert(sentence)], [0]
+    task = Task(find_model(clauses, sizes.append))
+    while sizes[-1] <= limit and not task.run():
         pass
     if not task.result or task.result.size > limit:
         return None
@@ -96,7 +96,7 @@ def test_verdicts_agree_with_small_models():
             any(twins.has_model([*formulas, last], size) for size in (1, 2))
             for last in (claim, negation(claim))
         )
-        # A model may be larger than those tried, so only the verdicts that one rules out are known to be wrong.
+        # A model may be larger than those tried, so a verdict is wrong only if a small one rules it out.
         allowed = {"not_entailed": True, "proved": not can_fail, "disproved": not can_hold}
         assert allowed.get(verdict, verdict == "inconsistent" and not (can_hold or can_fail)), (
             premises,
@@ -131,6 +131,7 @@ def test_selecting_facts_on_demand_changes_no_verdict_or_answer(monkeypatch):
     ]
     monkeypatch.setattr(selection, "_MANY_SENTENCES", 0)
     monkeypatch.setattr(selection, "_MANY_FACTS", 0)
+    monkeypatch.setattr(demand, "_FIRST_FETCH", 2)
     for text, goal, plain in cases:
         assert outcome(text, goal) == plain, (text, goal)
     assert {plain[0] for _, _, plain in cases} == {"proved", "disproved", "not_entailed"}

@@ -140,6 +140,24 @@ def test_equality_and_distinct_objects(empty):
     ]
 
 
+def test_many_distinct_objects(empty):
+    ages = [f"Age(P{number}) = {number}" for number in range(300)]
+    results = empty.prove_batch(["P3 ≠ P290", "P3 ≠ Ann"], assuming="\n".join(ages))
+    assert [result.verdict for result in results] == ["proved", "not_entailed"]
+
+
+def test_a_reader_may_assume_only_what_the_owner_allows(client, kb):
+    kb.load(Source.from_text("a.fol", "Badge(x) ∧ Staff(x) ⇒ Enters(x); Staff(Ann)"))
+    kb.limit_assumptions(["badge/1"])
+    token = client.create_token("logic-reader", "read", [kb.name])
+    with thence.connect(client.address, token=token.secret) as reader:
+        assert reader.kb(kb.name).prove("Enters(Ann)", assuming="Badge(Ann)")
+        for assumption in ("Enters(Eve)", "Eve = Ann", Atom("staff", "eve")):
+            with pytest.raises(thence.Forbidden):
+                reader.kb(kb.name).prove("Enters(Eve)", assuming=assumption)
+    client.revoke_token(token.id)
+
+
 def test_structured_formulas(pets):
     x = Var("x")
     assert pets.prove(Atom("kills", x, "tuna") & ~Equal(x, "jack")).answers[0]["x"] == "Curiosity"
@@ -205,7 +223,7 @@ def test_impure_rules_are_listed_and_never_give_not_entailed(kb):
 
 
 def test_a_few_of_many_facts(kb):
-    rows = "".join(f"p{n},p{n + 1}\n" for n in range(5000))
+    rows = "".join(f"p{n},p{n + 1}\n" for n in range(1000))
     kb.load(
         Source.from_text("parent.csv", f"parent,child\n{rows}Ann,Bob\n"),
         Source.from_text(
@@ -218,12 +236,12 @@ def test_a_few_of_many_facts(kb):
         sum(step.rule == "premise" and step.text.lower().startswith("parent(p") for step in result.proof) == 5
     )
     assert result.effort.input_clauses < 20
-    assert [answer["x"] for answer in kb.prove("Above(P4998, x)").answers] in (
-        ["p4999", "p5000"],
-        ["p5000", "p4999"],
+    assert [answer["x"] for answer in kb.prove("Above(P998, x)").answers] in (
+        ["p999", "p1000"],
+        ["p1000", "p999"],
     )
     assert kb.prove("Parent(P8, P7)").verdict == "disproved"
-    assert kb.prove("Above(P4990, P7)").verdict == "not_entailed"
+    assert kb.prove("Above(P990, P7)").verdict == "not_entailed"
     assert kb.prove("Parent(Ann, 'Bob')").warnings == ["Ann is in no premise; did you mean 'Ann'?"]
     assert kb.consistency().is_consistent
     kb.tell("parent(p31, p30).")

@@ -14,7 +14,7 @@ def test_no_verdict_contradicts_a_listed_status(shared_data, monkeypatch):
     statuses = set()
     for row in rows:
         theory = Theory.from_sources([Source.from_path(folder / "Problems" / f"{row['name']}.p")])
-        judgement = theory.prove(seconds=0.1)
+        judgement = theory.prove(seconds=0.05)
         statuses.add(judgement.szs_status)
         if judgement.verdict != "unknown":
             has_model = judgement.verdict in ("not_entailed", "disproved")

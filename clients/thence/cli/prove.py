@@ -63,7 +63,8 @@ def command(
     single = {**options, "draw": format_of(draw) if draw else None}
     name = files[-1].name if files else target.kb
     with _opened(target, files, timeout, name) as (kb, left), progress_bar("Searching") as bar:
-        single["progress"] = bar and (lambda effort: bar(effort.seconds, left))
+        if bar:
+            single["progress"] = lambda effort: bar(effort.seconds, left)
         if clausify:
             lessons = kb.clausify(goals, timeout=left)
             target.report(lessons, "\n\n".join(map(str, lessons)))

@@ -95,9 +95,7 @@ class _ProofRuleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ProofRule.V
     PROOF_RULE_SPLIT: _ProofRule.ValueType  # 13
     """Replaces parts of a clause that share no variables by the propositions that stand for them."""
     PROOF_RULE_DISTINCT_OBJECTS: _ProofRule.ValueType  # 14
-    """Two different numbers or strings are not equal."""
-    PROOF_RULE_INSTANTIATION: _ProofRule.ValueType  # 15
-    """From a clause infer an instance of it."""
+    """Two different numbers or strings are not equal, so a new predicate can be true of one and not the other."""
 
 class ProofRule(_ProofRule, metaclass=_ProofRuleEnumTypeWrapper):
     """How a step of a proof comes about."""
@@ -131,9 +129,7 @@ PROOF_RULE_DEFINITION: ProofRule.ValueType  # 12
 PROOF_RULE_SPLIT: ProofRule.ValueType  # 13
 """Replaces parts of a clause that share no variables by the propositions that stand for them."""
 PROOF_RULE_DISTINCT_OBJECTS: ProofRule.ValueType  # 14
-"""Two different numbers or strings are not equal."""
-PROOF_RULE_INSTANTIATION: ProofRule.ValueType  # 15
-"""From a clause infer an instance of it."""
+"""Two different numbers or strings are not equal, so a new predicate can be true of one and not the other."""
 Global___ProofRule: _TypeAlias = ProofRule  # noqa: Y015
 
 @_typing.final

@@ -13,13 +13,13 @@ from thence.errors import Reason, error
 from thence_kb.logic.checker import check_inferences, check_leaves
 from thence_kb.logic.clauses import Clause, equates, is_answer
 from thence_kb.logic.clausify import Input
-from thence_kb.logic.models.finder import ModelFinder
+from thence_kb.logic.models.finder import find_model
 from thence_kb.logic.models.herbrand import herbrand_structure
 from thence_kb.logic.sat.ground import decide_ground
 from thence_kb.logic.saturation import Refutation, Saturated, Search
 from thence_kb.logic.steps import Rule, Step, ancestry
 from thence_kb.logic.structures import Structure
-from thence_kb.logic.terms import ANSWER, EQUALS, App
+from thence_kb.logic.terms import ANSWER, EQUALS, TAG_PREFIX, App
 from thence_kb.logic.turns import Task, work_clock
 
 _FIRST_TURN = 0.01
@@ -27,8 +27,7 @@ _TURN = 0.03
 # Most models that can be found are found quickly, so the model finder's share falls after this long.
 _EARLY_MODEL_SECONDS = 0.25
 _LATE_MODEL_SHARE = {True: 0.15, False: 0.4}  # by whether there is a goal
-# Each pair of distinct objects needs an axiom.
-_MAX_DISTINCT_OBJECTS = 200
+_MAX_OBJECTS_IN_PAIRS = 40
 
 
 @dataclass(slots=True)
@@ -38,6 +37,9 @@ class Effort:
     clauses: int = 0
     generated: int = 0
     model_size: int = 0
+
+    def note_model_size(self, size: int) -> None:
+        self.model_size = max(self.model_size, size)
 
 
 class Refuted(NamedTuple):
@@ -79,12 +81,8 @@ class Attempt:
             tuple([literal for literal in given.clause if literal[1][0] != ANSWER]) for given in self.inputs
         ]
         # Mentioned once more, in case all of an object's own clauses were tautologies.
-        finder = ModelFinder(clauses + [((True, (EQUALS, term, term)),) for term in self.objects])
-        task = Task(finder.search())
-        while not task.run(0):
-            self.effort.model_size = max(self.effort.model_size, finder.size)
-            yield
-        return task.result
+        mentions = [((True, (EQUALS, term, term)),) for term in self.objects]
+        return find_model([*clauses, *mentions], self.effort.note_model_size)
 
     def _propositional(self) -> Generator[None, None, Refuted | Satisfied]:
         steps = [Step(Rule.INPUT, given.clause, index=index) for index, given in enumerate(self.inputs)]
@@ -94,8 +92,7 @@ class Attempt:
         return Satisfied(herbrand_structure([given.clause for given in self.inputs], outcome, self.objects))
 
     def _first_order(self, clauses: list[Clause]) -> Iterator[Refuted | Satisfied | None]:
-        objects = self.objects if equates(clauses) else ()
-        clauses += _distinctness(objects[:_MAX_DISTINCT_OBJECTS])
+        clauses += _distinctness(self.objects) if equates(clauses) else []
         goals = {index for index, given in enumerate(self.inputs) if given.conversion.is_goal}
         search: Search | None = Search(clauses, goals)
         models: Task[Structure | None] | None = Task(self.model_search())
@@ -116,7 +113,7 @@ class Attempt:
                 if isinstance(outcome, Refutation):
                     models = None
                     yield self._checked(outcome.step)
-                elif isinstance(outcome, Saturated) and len(objects) <= _MAX_DISTINCT_OBJECTS:
+                elif isinstance(outcome, Saturated):
                     yield Satisfied(None)
                     return
                 elif outcome is not None:
@@ -158,4 +155,11 @@ def _model_allowance(searched: float, has_goal: bool) -> float:
 
 
 def _distinctness(objects: Sequence[App]) -> list[Clause]:
-    return [((False, (EQUALS, *pair)),) for pair in combinations(objects, 2)]
+    """Many objects are told apart by the bits of their places in the list, which takes fewer clauses."""
+    if len(objects) <= _MAX_OBJECTS_IN_PAIRS:
+        return [((False, (EQUALS, *pair)),) for pair in combinations(objects, 2)]
+    return [
+        ((bool(place >> bit & 1), (f"{TAG_PREFIX}{bit}", term)),)
+        for place, term in enumerate(objects)
+        for bit in range(len(objects).bit_length())
+    ]

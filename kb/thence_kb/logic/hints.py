@@ -54,7 +54,7 @@ def _miscapitalised(goal: Sentence, premises: Premises, known: set[Signature]) -
                     (atom[0], *range(place), name, *range(place + 1, len(atom) - 1))
                     for name in (term, (spelled,))
                 ]
-                if [any(facts.matching(pattern, 1)) for pattern in patterns] == [False, True]:
+                if [bool(facts.matching(pattern, 1)) for pattern in patterns] == [False, True]:
                     found.add((term[0], 0))
                     known.add((spelled, 0))
     return found

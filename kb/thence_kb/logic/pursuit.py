@@ -73,7 +73,7 @@ class Pursuit:
         return selection.is_complete
 
     def _attempt(self, premises: list[Sentence]) -> Generator[None, None, Attempt]:
-        inputs, objects = [], set()
+        inputs, objects = list[Input](), set[str]()
         for count, sentence in enumerate((*premises, *self.goals), 1):
             inputs += self._inputs_of(sentence)
             objects.update(filter(is_distinct_object, sentence.symbols()))

@@ -19,8 +19,6 @@ class Rule(StrEnum):
     """From C ∨ A and D ∨ ¬A, in either order, infer C ∨ D."""
     RESOLUTION_CHAIN = "resolution_chain"
     """Many ground resolutions. With the conclusion false each parent forces a literal, and the last fails."""
-    INSTANTIATION = "instantiation"
-    """From C infer an instance of it."""
     FACTORING = "factoring"
     """From C ∨ L ∨ L infer C ∨ L."""
     SUPERPOSITION = "superposition"
@@ -42,7 +40,10 @@ class Rule(StrEnum):
     The substitutions only rename variables.
     """
     DISTINCT_OBJECTS = "distinct_objects"
-    """a ≠ b, for two different numbers or strings. It has no parents."""
+    """a ≠ b, for two different numbers or strings. It has no parents.
+
+    Since they differ, a predicate that starts with TAG_PREFIX may also be made true or false of each at will.
+    """
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)

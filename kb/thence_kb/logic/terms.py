@@ -25,6 +25,7 @@ ANSWER = "$answer"
 SKOLEM_PREFIX = "$sk"
 DEFINITION_PREFIX = "$def"
 SPLIT_PREFIX = "$split"
+TAG_PREFIX = "$tag"
 LIST_CELL = "[|]"
 EMPTY_LIST = "[]"
 

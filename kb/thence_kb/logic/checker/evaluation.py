@@ -86,13 +86,14 @@ def _plan(quantifier: Formula) -> list[_Level]:
     """Orders a run of like quantifiers so that each part of their body is tested as early as it can be."""
     waiting = _conjuncts(quantifier, quantifier.op is Op.EXISTS)
     assigned = set(quantifier.free)
-    levels = []
+    levels: list[_Level] = []
     while True:
         tests = [(part, sign) for part, sign in waiting if part.free <= assigned]
         waiting = [(part, sign) for part, sign in waiting if not part.free <= assigned]
         if not waiting:
             return [*levels, _Level(tests, [], None)]
-        variable = min(min([part.free - assigned for part, _ in waiting], key=len))
+        nearest = min([part.free - assigned for part, _ in waiting], key=len)
+        variable = min(nearest)
         needed = assigned & frozenset().union(*[part.free for part, _ in waiting])
         levels.append(_Level(tests, sorted(needed), variable))
         assigned.add(variable)

@@ -7,7 +7,7 @@ from thence.errors import Reason, error
 from thence_kb.budget import check
 from thence_kb.logic.clauses import Clause, Literal, clause_variables, instantiate
 from thence_kb.logic.steps import Rule, Step, ancestry
-from thence_kb.logic.terms import EQUALS, SPLIT_PREFIX, App, Term, is_distinct_object
+from thence_kb.logic.terms import EQUALS, SPLIT_PREFIX, TAG_PREFIX, App, Term, is_distinct_object
 
 Literals: TypeAlias = set[Literal]
 
@@ -26,6 +26,8 @@ def _follows(step: Step, meanings: dict[App, Clause]) -> bool:
         return not step.parents
     if step.rule is Rule.DEFINITION:
         return _defines(step.clause, meanings)
+    if step.rule is Rule.DISTINCT_OBJECTS:
+        return _tells_apart(step.clause, meanings)
     parents = [parent.clause for parent in step.parents]
     if step.unifier:
         parents = [instantiate(*pair) for pair in zip(parents, step.unifier, strict=True)]
@@ -99,14 +101,15 @@ def _factors_equality(conclusion: Literals, lost: Literals) -> bool:
     return lost <= covered
 
 
-def _are_distinct(conclusion: Literals) -> bool:
-    return any(
-        not sign
-        and atom[0] == EQUALS
-        and atom[1] != atom[2]
-        and all(not isinstance(side, int) and is_distinct_object(side[0]) for side in atom[1:])
-        for sign, atom in conclusion
-    )
+def _tells_apart(clause: Clause, meanings: dict[App, Clause]) -> bool:
+    if len(clause) != 1:
+        return False
+    ((sign, atom),) = clause
+    if not all(not isinstance(term, int) and is_distinct_object(term[0]) for term in atom[1:]):
+        return False
+    if atom[0] == EQUALS:
+        return not sign and atom[1] != atom[2]
+    return atom[0].startswith(TAG_PREFIX) and meanings.setdefault(atom, clause) == clause
 
 
 def _defines(clause: Clause, meanings: dict[App, Clause]) -> bool:
@@ -148,11 +151,9 @@ def _is_renaming(clause: Clause, instance: Clause) -> bool:
 
 _RULES: dict[Rule, tuple[int, Callable[..., bool]]] = {
     Rule.RESOLUTION: (2, _resolves),
-    Rule.INSTANTIATION: (1, lambda conclusion, lost: not lost),
     Rule.FACTORING: (1, lambda conclusion, lost: not lost),
     Rule.SUPERPOSITION: (2, _superposes),
     Rule.DEMODULATION: (2, _superposes),
     Rule.EQUALITY_RESOLUTION: (1, _resolves_equality),
     Rule.EQUALITY_FACTORING: (1, _factors_equality),
-    Rule.DISTINCT_OBJECTS: (0, _are_distinct),
 }

@@ -9,11 +9,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from thence_kb.budget import check, reserve
 from thence_kb.logic.models.flattening import SAME, Cell, FlatProblem, Table
 from thence_kb.logic.structures import Row, Structure
 
 Batch: TypeAlias = list[list[int]]
 _BATCH = 8_000
+_BYTES_PER_ROW = 3000  # so that a table can also be written out in good time
 
 
 class Shape(NamedTuple):
@@ -30,6 +32,7 @@ Groups: TypeAlias = dict[Shape, list[list[Cell]]]
 def group_by_shape(problem: FlatProblem) -> Groups:
     groups: Groups = defaultdict(list)
     for clause in problem.clauses:
+        check()
         numbers: dict[int, int] = {}
         places = [tuple([numbers.setdefault(old, len(numbers)) for old in cell.variables]) for cell in clause]
         shape = Shape(
@@ -85,6 +88,9 @@ class Encoding:
                 continue
             cells = np.flatnonzero(is_true[self._offsets[table] :][: math.prod(dimensions)])
             arity = table.columns - table.is_function
+            copies = math.prod(structure.size / own for own in dimensions[:arity])
+            reserve(len(cells) * copies * _BYTES_PER_ROW, "this model", "use predicates with fewer arguments")
+            check()
             rows = {
                 copy: row[arity:]
                 for row in _digits(cells, dimensions).T.tolist()

@@ -1,6 +1,6 @@
 """Tries one domain size after another."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import chain, count
 
 from thence_kb.budget import current
@@ -17,30 +17,29 @@ from thence_kb.logic.terms import is_distinct_object
 _BYTES_PER_LITERAL = 200
 
 
-class ModelFinder:
-    def __init__(self, clauses: Sequence[Clause]) -> None:
-        self.size = 0
-        self._clauses = clauses
+def find_model(
+    clauses: Sequence[Clause], trying: Callable[[int], None]
+) -> Generator[None, None, Structure | None]:
+    """Yields between turns. Returns a smallest model, or None once there is none or it would not fit.
 
-    def search(self) -> Generator[None, None, Structure | None]:
-        """Yields between turns. Returns a smallest model, or None once there is none or it would not fit."""
-        problem = flatten(self._clauses)
-        yield
-        split_clauses(problem)
-        groups, functions = group_by_shape(problem), functions_by_sort(problem)
-        for sizes in _sort_sizes(problem, functions):
-            self.size = max(sizes, default=1)
-            encoding = Encoding(problem, groups, sizes)
-            if encoding.literal_count() * _BYTES_PER_LITERAL > current().memory:
-                break
-            solver = SatSolver()
-            for batch in chain(symmetry_clauses(problem, functions, encoding), encoding.clauses()):
-                solver.add(batch)
-                yield
-            if (model := (yield from solver.solve())) is not None:
-                return encoding.structure(model)
+    `trying` hears of each size.
+    """
+    problem = yield from flatten(clauses)
+    yield from split_clauses(problem)
+    groups, functions = group_by_shape(problem), functions_by_sort(problem)
+    for sizes in _sort_sizes(problem, functions):
+        encoding = Encoding(problem, groups, sizes)
+        if encoding.literal_count() * _BYTES_PER_LITERAL > current().memory:
+            break
+        trying(max(sizes, default=1))
+        solver = SatSolver()
+        for batch in chain(symmetry_clauses(problem, functions, encoding), encoding.clauses()):
+            solver.add(batch)
             yield
-        return None
+        if (model := (yield from solver.solve())) is not None:
+            return encoding.structure(model)
+        yield
+    return None
 
 
 def _sort_sizes(problem: FlatProblem, functions: dict[int, list[Table]]) -> Iterator[list[int]]:

@@ -4,7 +4,7 @@ P(f(x)) becomes f(x) ≠ y ∨ P(y). A function of n arguments is then a table o
 no variable ever links are different sorts, whose elements can be permuted, and counted, separately.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Generator, Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -60,11 +60,12 @@ class _Classes:
         self._parents[self.find(one)] = self.find(other)
 
 
-def flatten(clauses: Iterable[Clause]) -> FlatProblem:
+def flatten(clauses: Iterable[Clause]) -> Generator[None, None, FlatProblem]:
+    """Yields between turns."""
     flattener = _Flattener()
     for clause in clauses:
-        check()
         flattener.add(clause)
+        yield
     return _sorted(flattener.clauses, flattener.naked)
 
 

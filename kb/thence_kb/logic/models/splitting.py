@@ -4,18 +4,19 @@ A(x, y) ∨ B(y, z) becomes A(x, y) ∨ S(y) and ¬S(y) ∨ B(y, z), for a new p
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 
-from thence_kb.budget import check
 from thence_kb.logic.models.flattening import HELPER_PREFIX, Cell, FlatProblem, Table
 
 
-def split_clauses(problem: FlatProblem) -> None:
+def split_clauses(problem: FlatProblem) -> Iterator[None]:
+    """Yields between turns."""
     pending, problem.clauses = problem.clauses, []
     while pending:
-        check()
         clause = pending.pop()
         if inside := _smallest_neighbourhood(clause):
             pending += _split(problem, clause, inside)
+            yield
         else:
             problem.clauses.append(clause)
 

@@ -20,6 +20,7 @@ from thence_kb.logic.terms import ANSWER, EQUALS, App, Term, substitute_in, vari
 from thence_kb.logic.unification import unify
 
 _MAX_DEPTH = 4
+_FIRST_FETCH = 500
 _SAMPLE = 30  # facts fetched to tell a narrow call from a wide one
 _UNBOUNDED = 10**9
 _TURN = 200  # pieces of work between yields
@@ -58,6 +59,7 @@ class Demand:
         self._rules: dict[Signature, list[App]] = defaultdict(list)
         self._tables: dict[App, _Table] = {}
         self._samples: dict[App, int] = {}
+        self._unfinished: deque[App] = deque()
         self._root = _Table()
         self._agenda: deque[tuple[_Rule, App | None, _Answer | None]] = deque()
         for clause in clauses:
@@ -75,17 +77,22 @@ class Demand:
 
     def run(self, enough: float, max_work: int) -> Generator[None, None, bool]:
         """Yields between turns, until there are `enough` answers. Returns whether no work is left."""
-        while self._agenda and len(self._root.answers) < enough and self.work < max_work:
+        while (
+            (self._agenda or self._unfinished) and len(self._root.answers) < enough and self.work < max_work
+        ):
+            if not self._agenda:
+                self._fetch(self._unfinished.popleft(), None)
+                continue
             rule, call, answer = self._agenda.popleft()
             if call is None or answer is None:
                 self._advance(rule)
-            elif (unifier := unify(call, _apart(answer.atom))) is not None:
+            elif (unifier := unify(call, answer.atom)) is not None:
                 self._advance(_Rule(substitute_in(rule.atoms, unifier), rule.table, (*rule.support, answer)))
             self.work += 1
             if not self.work % _TURN:
                 check()
                 yield
-        return not self._agenda
+        return not (self._agenda or self._unfinished)
 
     def facts_used(self, every_way: bool) -> list[Sentence]:
         """The facts behind the answers so far: by every derivation, or only by the first of each."""
@@ -103,9 +110,8 @@ class Demand:
         if not body:
             self._record(rule.table, _general(head)).supports.append(rule.support)
             return
-        # Renumbered from 0, so that they cannot clash with an answer's.
-        renaming: dict[int, Term] = {old: new for new, old in enumerate(variables_of(rule.atoms))}
-        _, head, *body = substitute_in(rule.atoms, renaming)
+        if variables := variables_of(rule.atoms):
+            _, head, *body = substitute_in(rule.atoms, {old: new for new, old in enumerate(variables)})
         call = body.pop(min(range(len(body)), key=lambda place: self._cost(body[place])) if body[1:] else 0)
         rest = rule._replace(atoms=("", head, *body))
         if call[0] == EQUALS:
@@ -130,22 +136,27 @@ class Demand:
             )
         if (call := _general(call)) not in self._samples:
             self._samples[call] = sum(
-                len(list(facts.matching(call, _SAMPLE))) for facts in self._facts.get(signature, ())
+                len(facts.matching(call, _SAMPLE)) for facts in self._facts.get(signature, ())
             )
         return self._samples[call] + _SAMPLE / 2 * (signature in self._rules)
 
     def _table(self, call: App) -> _Table:
         if call not in self._tables:
             table = self._tables[call] = _Table()
-            signature, apart = (call[0], len(call) - 1), _apart(call)
-            for facts in self._facts.get(signature, ()):
-                for fact in facts.matching(call):
-                    check()
-                    self._record(table, _general(fact.formula.atom)).facts.append(fact)
-            for atoms in self._rules.get(signature, ()):
-                if (unifier := unify(atoms[1], apart)) is not None:
+            self._fetch(call, _FIRST_FETCH)
+            for atoms in self._rules.get((call[0], len(call) - 1), ()):
+                if (unifier := unify(atoms[1], call)) is not None:
                     self._agenda.append((_Rule(substitute_in(atoms, unifier), table, ()), None, None))
         return self._tables[call]
+
+    def _fetch(self, call: App, limit: int | None) -> None:
+        """What is past the limit waits until there is nothing else to do."""
+        for facts in self._facts.get((call[0], len(call) - 1), ()):
+            for fact in (found := facts.matching(call, limit)):
+                check()
+                self._record(self._tables[call], _general(fact.formula.atom)).facts.append(fact)
+            if limit and len(found) >= limit:
+                self._unfinished.append(call)
 
     def _record(self, table: _Table, atom: App) -> _Answer:
         if atom not in table.answers:
@@ -155,17 +166,12 @@ class Demand:
 
 
 def _general(atom: App) -> App:
-    """With variables numbered from 0, and a new one for each subterm that lies too deep."""
+    """With a variable for each subterm that lies too deep. They count down from -1, a rule's up from 0."""
     numbers: dict[Term, int] = {}
 
     def cut(term: Term, depth: int) -> Term:
         if isinstance(term, int) or (depth > _MAX_DEPTH and len(term) > 1):
-            return numbers.setdefault(term, len(numbers))
+            return numbers.setdefault(term, -1 - len(numbers))
         return term if len(term) == 1 else (term[0], *[cut(argument, depth + 1) for argument in term[1:]])
 
     return (atom[0], *[cut(argument, 1) for argument in atom[1:]])
-
-
-def _apart(atom: App) -> App:
-    variables = variables_of(atom)
-    return substitute_in(atom, {variable: -1 - variable for variable in variables}) if variables else atom

@@ -1,7 +1,7 @@
 """Large sets of facts, which are looked up by pattern and never converted as a whole."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from thence_kb.logic.formulas import Sentence
@@ -13,8 +13,8 @@ class Facts(Protocol):
 
     def __len__(self) -> int: ...
 
-    def matching(self, pattern: App, limit: int | None = None) -> Iterable[Sentence]:
-        """At least those that unify with the pattern, or about `limit` of those."""
+    def matching(self, pattern: App, limit: int | None = None) -> Sequence[Sentence]:
+        """At least those that unify with the pattern. If there are `limit` or more, some may be missing."""
 
 
 class GroundFacts:

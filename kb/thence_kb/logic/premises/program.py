@@ -6,7 +6,7 @@ built-in is left out, and so is one that an earlier clause's cut could hide.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import product
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from thence_kb.rules.program import Clause, Predicate, Program
 
 _FEW_FACTS = 50
+# Each number in a pattern doubles the look-ups.
+_MAX_NUMBERS_SOUGHT = 2
 _TRUTHS = {"true": TRUE, "fail": FALSE, "false": FALSE}
 _CONNECTIVES = {",": Op.AND, ";": Op.OR}
 _CAUSES = {
@@ -104,11 +106,13 @@ class ProgramReader:
         if (facts := predicate.clauses - predicate.rules) > _FEW_FACTS:
             rules = self._program.clauses(pattern, rules_only=True) if predicate.rules else []
             if not any(_has_cut(rule.body) for rule in rules):
-                return replace(self._convert(predicate, rules), facts=_StoredFacts(self._program, facts))
+                return replace(
+                    self._convert(predicate, rules), facts=_StoredFacts(self._program, facts, predicate.rules)
+                )
         return self._convert(predicate, self._program.clauses(pattern))
 
     def _convert(self, predicate: Predicate, clauses: list[Clause]) -> Definition:
-        definition, facts, cutting = Definition(), [], list[Term]()
+        definition, facts, cutting = Definition(), list[Sentence](), list[Term]()
         for clause in clauses:
             check()
             try:
@@ -163,24 +167,34 @@ class ProgramReader:
 
 
 class _StoredFacts:
-    """Facts that stay in Prolog, and are found through its indexes."""
+    """Facts that stay in Prolog and are found through its indexes, unless they have all been wanted."""
 
-    def __init__(self, program: Program, count: int) -> None:
+    def __init__(self, program: Program, count: int, rules: int) -> None:
         self._program = program
         self._count = count
+        self._rules = rules
+        self._converted: GroundFacts | None = None
 
     def __len__(self) -> int:
         return self._count
 
-    def matching(self, pattern: App, limit: int | None = None) -> Iterator[Sentence]:
+    def matching(self, pattern: App, limit: int | None = None) -> Sequence[Sentence]:
+        if self._converted:
+            return self._converted.matching(pattern, limit)
         choices = [_stored_forms(argument, place) for place, argument in enumerate(pattern[1:])]
-        for place in [place for place, forms in enumerate(choices) if len(forms) > 1][2:]:
+        for place in [place for place, forms in enumerate(choices) if len(forms) > 1][_MAX_NUMBERS_SOUGHT:]:
             choices[place] = [prolog.Var(f"A{place}")]
+        found = []
         for arguments in product(*choices):
-            for clause in self._program.clauses(_call(symbol_name(pattern[0]), list(arguments)), limit=limit):
+            call = _call(symbol_name(pattern[0]), list(arguments))
+            for clause in self._program.clauses(call, limit=limit and limit + self._rules):
                 if clause.body == "true" and not clause.is_uncertain:
+                    check()
                     scope = Scope()
-                    yield _as_sentence(atomic(_atom(clause.head, scope)), scope, clause)
+                    found.append(_as_sentence(atomic(_atom(clause.head, scope)), scope, clause))
+        if len(found) == self._count and not any(fact.variable_names for fact in found):
+            self._converted = GroundFacts(found)
+        return found
 
 
 def _stored_forms(argument: Term, place: int) -> list[prolog.Term]:
@@ -188,7 +202,7 @@ def _stored_forms(argument: Term, place: int) -> list[prolog.Term]:
     if isinstance(argument, int) or len(argument) > 1 or argument[0][0] == "$":
         return [prolog.Var(f"A{place}")]
     value = to_prolog(argument, str)
-    if not isinstance(value, int | float | Fraction) or abs(value) > 1e300:
+    if not isinstance(value, int | float | Fraction) or not -1e300 < value < 1e300:
         return [value]
     exact = Fraction(str(value))
     return [exact.numerator if exact.denominator == 1 else exact, float(exact)]

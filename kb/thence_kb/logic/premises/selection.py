@@ -158,18 +158,20 @@ def _facts_for(
     """Facts that prove the goal by chaining, facts near its constants, then all that could be used."""
     demand, max_work = Demand(reach.clauses, reach.facts), _WORK_PER_FACT * reach.fact_count() + 50_000
     demand.ask(clause for clause in negated if not all(sign for sign, _ in clause))
+    constraints = [clause for clause in reach.clauses[len(negated) :] if not any(sign for sign, _ in clause)]
+    has_equations = equates(reach.clauses)
     # A wide search for the goal should not hold up the cheap guess that follows it.
-    yield from demand.run(answers, max_work // 100)
+    is_finished = yield from demand.run(answers, max_work // 100)
     if found := demand.facts_used(every_way=False):
         yield Selection(found)
-    if near := list(islice(_neighbours(negated, reach), _NEIGHBOURS)):
-        yield Selection(near)
+    if constraints or has_equations or not is_finished:
+        yield Selection(list(islice(_neighbours(negated, reach), _NEIGHBOURS)))
     yield from demand.run(answers, max_work)
     if (more := demand.facts_used(every_way=False)) != found:
         yield Selection(more)
     if to_the_end:
-        demand.ask(clause for clause in reach.clauses[len(negated) :] if not any(sign for sign, _ in clause))
-        is_enough = not equates(reach.clauses) and (yield from demand.run(inf, max_work))
+        demand.ask(constraints)
+        is_enough = not has_equations and (yield from demand.run(inf, max_work))
         yield Selection(demand.facts_used(every_way=True) if is_enough else list(reach.all_facts()), True)
 
 

@@ -28,6 +28,7 @@ from thence_kb.logic.terms import EQUALS, Term, list_term, name_symbol
 
 _STRENGTHS = {"⇔": 1, "⊕": 1, "⇒": 2, "⇐": 2, "∨": 3, "∧": 4}
 _OPS = {"⇔": Op.IFF, "⊕": Op.IFF, "⇒": Op.IMPLIES, "⇐": Op.IMPLIES, "∨": Op.OR, "∧": Op.AND}
+_MAX_LOOKAHEAD = 5000  # tokens
 _DECLARATIONS = ("const", "constant", "constants")
 
 
@@ -232,6 +233,8 @@ class _Reader(Tokens):
         check()
         index, depth, in_prefix = self.index, 0, False
         while (token := self.items[index]) and depth >= 0:
+            if index - self.index > _MAX_LOOKAHEAD:
+                raise self.fault("in so long a sentence, a quantifier needs a colon: '(∀x: …)'")
             before = self.items[index - 1]
             is_open = (
                 in_prefix or before in (":", ".") or before in words.CONNECTIVES or before in words.NEGATIONS

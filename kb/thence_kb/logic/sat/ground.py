@@ -4,13 +4,14 @@ from collections.abc import Generator, Sequence
 
 from thence_kb.budget import check
 from thence_kb.logic.clauses import Literal
-from thence_kb.logic.sat.drup import derivations
+from thence_kb.logic.sat.drup import Lemma, derivations
 from thence_kb.logic.sat.solver import SatSolver
 from thence_kb.logic.steps import Rule, Step
 from thence_kb.logic.terms import App
 
 # A refutation of up to this many resolutions is spelled out one at a time, as a textbook would.
 _MAX_SPELLED_OUT = 300
+_BATCH = 20_000
 
 
 def decide_ground(steps: Sequence[Step]) -> Generator[None, None, Step | set[App]]:
@@ -26,7 +27,9 @@ def decide_ground(steps: Sequence[Step]) -> Generator[None, None, Step | set[App
         ]
         clauses.append(list(dict.fromkeys(signed)))
     solver = SatSolver(with_proof=True)
-    solver.add(clauses)
+    for start in range(0, len(clauses), _BATCH):
+        solver.add(clauses[start : start + _BATCH])
+        yield
     model = yield from solver.solve()
     if model is not None:
         true = set(model)
@@ -39,9 +42,7 @@ def decide_ground(steps: Sequence[Step]) -> Generator[None, None, Step | set[App
     return _refutation(dict(enumerate(steps)), derivations(clauses, solver.log()), literals)
 
 
-def _refutation(
-    steps: dict[int, Step], lemmas: list[tuple[int, list[int], list[int]]], literals: dict[int, Literal]
-) -> Step:
+def _refutation(steps: dict[int, Step], lemmas: list[Lemma], literals: dict[int, Literal]) -> Step:
     is_short = sum(len(reasons) for _, _, reasons in lemmas) <= _MAX_SPELLED_OUT
     for number, clause, reasons in lemmas:
         check()

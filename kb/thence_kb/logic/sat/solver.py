@@ -3,7 +3,7 @@
 import time
 from collections.abc import Generator, Iterable
 
-from pysat.solvers import Cadical195
+from pysat.solvers import Cadical195, pysolvers
 
 from thence_kb.budget import check
 
@@ -35,6 +35,9 @@ class SatSolver:
             conflicts = conflicts * 2 if is_quick else max(50, conflicts * 2 // 3)
             yield
 
-    def log(self) -> list[str]:
-        """After a refutation, the clauses learned and deleted, as lines of DRUP."""
-        return list(self._solver.get_proof() or ())
+    def log(self) -> bytes:
+        """After a refutation, the clauses learned and deleted, in binary DRAT."""
+        # PySAT's get_proof() decodes this a byte at a time in Python, and cannot be interrupted.
+        pysolvers.flushpr(self._solver.prfp)
+        self._solver.prfile.seek(0)
+        return bytes(self._solver.prfile.read())
