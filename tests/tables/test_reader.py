@@ -107,6 +107,7 @@ def test_blank_rows_between_others_can_be_kept(monkeypatch, chunk):
     monkeypatch.setattr(reader, "CHUNK_BYTES", chunk)
     assert rows(read, keep_blank=True) == [("1", "2"), (None, None), (None, None), ("3", "4")]
     assert rows(read) == [("1", "2"), ("3", "4")]
+    assert rows(table("a\nx\n\ny\n\n"), keep_blank=True) == [("x",), (None,), ("y",)]
 
 
 def test_gzip_stops_at_the_limit():

@@ -283,7 +283,7 @@ class StructureSearch(_message.Message):
     max_parents: _builtins.int
     """The most parents of one variable. By default only the score limits them."""
     search_restarts: _builtins.int
-    """How often to turn some arcs of the best graph round and climb again. By default 10."""
+    """How often to turn some arcs of the best graph round and climb again. By default 6."""
     @_builtins.property
     def required(self) -> _containers.RepeatedCompositeFieldContainer[Global___LearnedArc]:
         """Arcs that the network must have."""

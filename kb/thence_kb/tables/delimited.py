@@ -48,6 +48,7 @@ class DelimitedTable(Table):
                 waiting = waiting[:0]
             if keep_blank and blank.any():
                 written = np.array([bool(row.strip(b" ")) for row in text.split(b"\n")])[batch.lines - line]
+                written |= len(self._keys) == 1  # where a blank cell makes an empty line
                 above_last = np.logical_or.accumulate(kept[::-1])[::-1]
                 waiting = np.concatenate([waiting, batch.lines[written & ~above_last]])
                 kept = written & above_last

@@ -115,7 +115,8 @@ class Table(ABC):
         """The rows from the first, with all of the columns or the chosen ones. No batch is empty.
 
         In CSV and TSV, empty lines are left out. So are rows of bare separators, unless `keep_blank` asks
-        for those above the last filled row, to keep one answer for each row in step with the file.
+        for those above the last filled row, to keep one answer for each row in step with the file. In a
+        table of one column, an empty line is such a row.
         """
         chosen = range(len(self.columns)) if columns is None else columns
         return (batch for batch in self._batches(chosen, keep_blank) if len(batch))

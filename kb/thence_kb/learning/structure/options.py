@@ -21,7 +21,7 @@ class SearchOptions:
     required: Sequence[tuple[str, str]] = ()
     forbidden: Sequence[tuple[str, str]] = ()
     max_parents: int | None = None
-    search_restarts: int = 10
+    search_restarts: int = 6
 
     def __post_init__(self) -> None:
         check_range("bdeu_sample_size", self.bdeu_sample_size, 1e-6, 1e9)

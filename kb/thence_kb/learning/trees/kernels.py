@@ -20,6 +20,7 @@ Ints = NDArray[np.int32]
 START, END, DEPTH, FEATURE, FIRST_CHILD, CHILDREN = range(6)
 _TINY = 1e-9
 _MAX_GAMBLE = 3.0  # about the charge for grouping five labels
+_LEAST_TO_GAMBLE = 40  # rows; with fewer, pruning would undo what was found
 _MAX_ORDERINGS = 32
 _WORK_PER_CALL = 4_000_000
 
@@ -68,7 +69,7 @@ def grow(tree: Growth, done: int, size: int) -> tuple[int, int]:
                 _try_thresholds(tree, feature, node, counts, found[feature])
             else:
                 _try_labels(tree, feature - numeric, rows, counts, histogram, found[feature])
-        best = _choose(found, numeric)
+        best = _choose(found, numeric, not tree.penalty or len(rows) >= _LEAST_TO_GAMBLE)
         if best >= 0:
             node[FEATURE], node[FIRST_CHILD] = best, size
             _assign(tree, best, found[best], rows, branch_of)
@@ -78,7 +79,7 @@ def grow(tree: Growth, done: int, size: int) -> tuple[int, int]:
 
 
 @kernel
-def _choose(found: Floats, numeric: int) -> int:
+def _choose(found: Floats, numeric: int, may_gamble: bool) -> int:
     """With no gain anywhere, a later split may still find one, as in exclusive or.
 
     Not by a grouping of many labels, though, which would fit noise so well that pruning would keep it.
@@ -89,7 +90,7 @@ def _choose(found: Floats, numeric: int) -> int:
         if gain > _TINY:
             total, useful = total + gain, useful + 1
         is_plain = feature < numeric or gain > -_MAX_GAMBLE
-        if is_plain and found[feature, 1] and (fallback < 0 or gain > found[fallback, 0]):
+        if may_gamble and is_plain and found[feature, 1] and (fallback < 0 or gain > found[fallback, 0]):
             fallback = feature
     best, best_ratio = fallback, 0.0
     for feature in range(len(found)):
