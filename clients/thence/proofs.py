@@ -261,7 +261,7 @@ class Judgement:
         return "\n  ".join([self._headline(), *map(printable, map(str, lines))])
 
     def _headline(self) -> str:
-        return self.verdict.replace("_", " ")
+        return "satisfiable" if self.szs_status == "Satisfiable" else self.verdict.replace("_", " ")
 
 
 class Consistency(Judgement):

@@ -7,6 +7,7 @@ import os
 import pytest
 
 import thence
+from tests.service.servers import Server
 from thence import Source, Var
 from thence.formulas import Atom, Equal, Exists, ForAll, Iff, Implies
 from thence_kb.logic import read_sentences
@@ -146,16 +147,16 @@ def test_many_distinct_objects(empty):
     assert [result.verdict for result in results] == ["proved", "not_entailed"]
 
 
-def test_a_reader_may_assume_only_what_the_owner_allows(client, kb):
-    kb.load(Source.from_text("a.fol", "Badge(x) ∧ Staff(x) ⇒ Enters(x); Staff(Ann)"))
-    kb.limit_assumptions(["badge/1"])
-    token = client.create_token("logic-reader", "read", [kb.name])
-    with thence.connect(client.address, token=token.secret) as reader:
-        assert reader.kb(kb.name).prove("Enters(Ann)", assuming="Badge(Ann)")
-        for assumption in ("Enters(Eve)", "Eve = Ann", Atom("staff", "eve")):
-            with pytest.raises(thence.Forbidden):
-                reader.kb(kb.name).prove("Enters(Eve)", assuming=assumption)
-    client.revoke_token(token.id)
+def test_a_reader_may_assume_only_what_the_owner_allows(cli, tmp_path):
+    root = cli("token", "create", "root", "--role", "admin", "--store", tmp_path).stdout.strip()
+    with Server(tmp_path, "--require-tokens") as server, server.connect(token=root) as admin:
+        kb = holding(admin, "door", fol="Badge(x) ∧ Staff(x) ⇒ Enters(x); Staff(Ann)")
+        kb.limit_assumptions(["badge/1"])
+        with server.connect(token=admin.create_token("reader", "read").secret) as reader:
+            assert reader.kb(kb.name).prove("Enters(Ann)", assuming="Badge(Ann)")
+            for assumption in ("Enters(Eve)", "Eve = Ann", Atom("staff", "eve")):
+                with pytest.raises(thence.Forbidden):
+                    reader.kb(kb.name).prove("Enters(Eve)", assuming=assumption)
 
 
 def test_structured_formulas(pets):
@@ -198,12 +199,14 @@ def test_impure_rules_are_listed_and_never_give_not_entailed(kb):
         max(X, _, X) :- !.
         max(_, Y, Y).
         0.3::lucky(ann).
+        sign(0, S) => S = zero.
+        sign(_, S) => S = other.
         listed(X) :- member(X, [ann]).
         near(X, Y) :- (road(X, Y) ; road(Y, X) ; X = Y), open.
         age(ann, 30). road(home, [work]).
     """
     kb.load(Source.from_text("rules.pl", rules))
-    goals = ["Adult(Ann)", "Allowed(Ann)", "Max(1, 2, 2)", "Lucky(Ann)", "Listed(Ann)"]
+    goals = ["Adult(Ann)", "Allowed(Ann)", "Max(1, 2, 2)", "Lucky(Ann)", "Listed(Ann)", "Sign(0, Other)"]
     assert [
         (result.verdict, [item.cause for item in result.left_out]) for result in kb.prove_batch(goals)
     ] == [
@@ -212,6 +215,7 @@ def test_impure_rules_are_listed_and_never_give_not_entailed(kb):
         ("unknown", ["uses a cut", "follows a clause whose cut can hide it"]),
         ("unknown", ["is uncertain"]),
         ("unknown", ["uses member/2"]),
+        ("unknown", ["uses =>", "uses =>"]),
     ]
     assert kb.prove("Adult(Ann)").left_out[0].position == ("rules.pl", 2, 0)
     assert kb.prove("Allowed(Root)").verdict == "proved"

@@ -70,7 +70,6 @@ class ProgramReader:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._provided: tuple[int, set[Signature]] = (-1, set())
         self.predicates: dict[Signature, Predicate] = {}
         self._definitions: dict[Signature, tuple[int, Definition]] = {}
 
@@ -96,13 +95,16 @@ class ProgramReader:
             self._definitions[signature] = (predicate.stamp, definition)
         return definition
 
-    def _built_ins(self) -> set[Signature]:
-        if self._provided[0] != self._program.stamp:  # a source may have brought a library in
-            self._provided = (self._program.stamp, set(self._program.built_ins()))
-        return self._provided[1]
+    def _commits(self, head: prolog.Term) -> bool:
+        """Whether the predicate's rules are written with =>, which cuts without showing it."""
+        goal = prolog.Compound("predicate_property", prolog.Compound(":", "kb", head), "ssu")
+        return bool(self._program.call("system", "findall", "yes", goal))
 
     def _define(self, predicate: Predicate) -> Definition:
         pattern = _call(predicate.name, [prolog.Var(f"A{place}") for place in range(predicate.arity)])
+        if predicate.rules and self._commits(pattern):
+            clauses = self._program.clauses(pattern)
+            return Definition(left_out=[_left_out(predicate, clause, "uses =>") for clause in clauses])
         if (facts := predicate.clauses - predicate.rules) > _FEW_FACTS:
             rules = self._program.clauses(pattern, rules_only=True) if predicate.rules else []
             if not any(_has_cut(rule.body) for rule in rules):
@@ -119,9 +121,7 @@ class ProgramReader:
                 sentence = self._sentence(clause, cutting)
             except (_Impure, InvalidInput, LimitExceeded) as fault:
                 cause = str(fault) if isinstance(fault, _Impure) else f"cannot be converted: {fault}"
-                definition.left_out.append(
-                    LeftOut(f"{predicate.name}/{predicate.arity}", _position(clause), cause)
-                )
+                definition.left_out.append(_left_out(predicate, clause, cause))
                 continue
             is_fact = sentence.formula.op is Op.ATOM and not sentence.variable_names
             (facts if is_fact else definition.sentences).append(sentence)
@@ -161,7 +161,7 @@ class ProgramReader:
         if name == "=" and len(arguments) == 2:
             return atomic((EQUALS, *_atom(goal, scope)[1:]))
         is_own = (name_symbol(name), len(arguments)) in self.predicates
-        if not is_own and (name in (":", "call") or (name, len(arguments)) in self._built_ins()):
+        if not is_own and (name in (":", "call") or self._program.is_provided(name, len(arguments))):
             raise _Impure(f"uses {_CAUSES.get(name, f'{name}/{len(arguments)}')}")
         return atomic(_atom(goal, scope))
 
@@ -230,6 +230,10 @@ def _has_cut(body: prolog.Term) -> bool:
 
 def _atom(goal: prolog.Term, scope: Scope) -> App:
     return application(*_parts(goal), scope.variable)
+
+
+def _left_out(predicate: Predicate, clause: Clause, cause: str) -> LeftOut:
+    return LeftOut(f"{predicate.name}/{predicate.arity}", _position(clause), cause)
 
 
 def _position(clause: Clause) -> Position:
