@@ -25,6 +25,7 @@ from .errors import SetupError as SetupError
 from .errors import Timeout as Timeout
 from .errors import Unauthenticated as Unauthenticated
 from .errors import Unavailable as Unavailable
+from .evidence import FromGoal as FromGoal
 from .explanations import Explanation as Explanation
 from .knowledge_base import KnowledgeBase as KnowledgeBase
 from .knowledge_base import Network as Network

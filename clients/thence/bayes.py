@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from thence.batches import BatchMethods
 from thence.calls import Call, Mode, Stream, Upload, rpc
 from thence.enumeration import Enumeration
-from thence.evidence import Evidence, Likelihood, evidence_message
+from thence.evidence import Evidence, Likelihood, States, evidence_message
 from thence.posteriors import Assignment, Estimate, Independence, Joint, Posterior
 from thence.row_streams import upload_rows
 from thence.scores import Samples, Scores
@@ -31,7 +31,7 @@ class BayesMethods(BatchMethods[Mode]):
         evidence: Evidence | None = None,
         *,
         likelihood: Likelihood | None = None,
-        do: Evidence | None = None,
+        do: States | None = None,
         normalise: bool = True,
         timeout: float | None = None,
     ) -> Call[Posterior]:
@@ -47,7 +47,7 @@ class BayesMethods(BatchMethods[Mode]):
         evidence: Evidence | None = None,
         *,
         likelihood: Likelihood | None = None,
-        do: Evidence | None = None,
+        do: States | None = None,
         normalise: bool = True,
         timeout: float | None = None,
     ) -> Call[Joint]:
@@ -62,7 +62,7 @@ class BayesMethods(BatchMethods[Mode]):
         evidence: Evidence | None = None,
         *,
         likelihood: Likelihood | None = None,
-        do: Evidence | None = None,
+        do: States | None = None,
         timeout: float | None = None,
     ) -> Call[float]:
         """The natural logarithm of the probability of the evidence."""
@@ -75,7 +75,7 @@ class BayesMethods(BatchMethods[Mode]):
         evidence: Evidence | None = None,
         *,
         likelihood: Likelihood | None = None,
-        do: Evidence | None = None,
+        do: States | None = None,
         timeout: float | None = None,
     ) -> Call[Assignment]:
         """The most probable explanation: the likeliest joint state of all the unobserved variables."""
@@ -89,7 +89,7 @@ class BayesMethods(BatchMethods[Mode]):
         evidence: Evidence | None = None,
         *,
         likelihood: Likelihood | None = None,
-        do: Evidence | None = None,
+        do: States | None = None,
         timeout: float | None = None,
     ) -> Call[Assignment]:
         """The likeliest joint state of the targets, with every other variable summed out."""
@@ -103,7 +103,7 @@ class BayesMethods(BatchMethods[Mode]):
         evidence: Evidence | None = None,
         *,
         likelihood: Likelihood | None = None,
-        do: Evidence | None = None,
+        do: States | None = None,
         timeout: float | None = None,
     ) -> Call[Enumeration]:
         """The targets' joint distribution by the textbook's sum, with every term. For small networks."""
@@ -117,7 +117,7 @@ class BayesMethods(BatchMethods[Mode]):
         evidence: Evidence | None = None,
         *,
         likelihood: Likelihood | None = None,
-        do: Evidence | None = None,
+        do: States | None = None,
         samples: int | None = None,
         seed: int | None = None,
         timeout: float | None = None,
@@ -137,7 +137,7 @@ class BayesMethods(BatchMethods[Mode]):
         evidence: Evidence | None = None,
         *,
         likelihood: Likelihood | None = None,
-        do: Evidence | None = None,
+        do: States | None = None,
         seed: int | None = None,
         timeout: float | None = None,
     ) -> Call[Samples]:
@@ -155,7 +155,7 @@ class BayesMethods(BatchMethods[Mode]):
         evidence: Evidence | None = None,
         *,
         likelihood: Likelihood | None = None,
-        do: Evidence | None = None,
+        do: States | None = None,
         seed: int | None = None,
         timeout: float | None = None,
     ) -> Stream[Samples]:
@@ -169,7 +169,7 @@ class BayesMethods(BatchMethods[Mode]):
         self,
         first: Names,
         second: Names,
-        given: Names | Evidence = (),
+        given: Names | States = (),
         *,
         numeric: bool = False,
         tolerance: float | None = None,

@@ -10,14 +10,17 @@ from thence.batches import BatchMethods
 from thence.calls import Call, Mode, Stream, Upload, rpc
 from thence.decided import Decided
 from thence.errors import Reason, error
-from thence.evidence import Evidence, Likelihood, evidence_message
+from thence.evidence import Evidence, Likelihood, States, evidence_message
+from thence.explanations import Explanation
 from thence.files import read_source
 from thence.nodes import Node, labels, node_message
+from thence.pictures import PictureFormat, format_message
 from thence.row_streams import upload_rows
 from thence.sources import Source
 from thence.strategies import Policy
 from thence.uploads import Progress, Table, table_source
 from thence.v1 import decision_pb2 as pb
+from thence.v1.explanation_pb2 import ExplainRequest
 from thence.wire.strategies import read_policy
 
 Names: TypeAlias = str | Iterable[str]
@@ -26,9 +29,9 @@ Names: TypeAlias = str | Iterable[str]
 class Given(TypedDict, total=False):
     """What every question here takes besides its evidence."""
 
-    fixed: Evidence | None  # the decisions already taken, which may be put in the evidence instead
+    fixed: States | None  # the decisions already taken, which may be put in the evidence instead
     likelihood: Likelihood | None
-    do: Evidence | None
+    do: States | None
     order: Iterable[str]  # of all the decisions, if neither the arcs nor the file settle it
     limited_memory: bool  # each decision sees only its parents, and remembers nothing
     timeout: float | None
@@ -149,6 +152,26 @@ class DecisionMethods(BatchMethods[Mode]):
         return Call(request, Ranking.from_message)
 
     @rpc
+    def explain(
+        self,
+        targets: Names = (),
+        evidence: Evidence | None = None,
+        *,
+        picture: PictureFormat | None = None,
+        **given: Unpack[Given],
+    ) -> Call[Explanation]:
+        """The whole chain: the decision if there is one, the targets' posteriors, and the evidence's proofs.
+
+        The targets are by default the variables that utility depends on or, if there is no utility, all.
+        """
+        request = ExplainRequest(
+            **self._problem(evidence, **given),
+            targets=labels(targets),
+            picture=picture and format_message(picture),
+        )
+        return Call(request, Explanation.from_message)
+
+    @rpc
     def decide_table(
         self,
         table: Table,
@@ -204,9 +227,9 @@ class DecisionMethods(BatchMethods[Mode]):
     def _problem(
         self,
         evidence: Evidence | None,
-        fixed: Evidence | None = None,
+        fixed: States | None = None,
         likelihood: Likelihood | None = None,
-        do: Evidence | None = None,
+        do: States | None = None,
         order: Iterable[str] = (),
         limited_memory: bool = False,
         timeout: float | None = None,

@@ -48,6 +48,7 @@ class Reason(StrEnum):
     PROLOG_EXCEPTION = "PROLOG_EXCEPTION"
     INVALID_TERM = "INVALID_TERM"
     UNCERTAIN_PREDICATE = "UNCERTAIN_PREDICATE"
+    UNDECIDED = "UNDECIDED"
     UNKNOWN_PREDICATE = "UNKNOWN_PREDICATE"
     UNKNOWN_VARIABLE = "UNKNOWN_VARIABLE"
     UNKNOWN_STATE = "UNKNOWN_STATE"
@@ -154,7 +155,7 @@ class Cancelled(Error):
 
 
 class Unavailable(Error):
-    """The server or its store cannot be reached. It is safe to try again."""
+    """The server or its store cannot be reached. A query is safe to repeat, and a write may have been made."""
 
     status = "UNAVAILABLE"
 

@@ -1,39 +1,75 @@
 """Evidence as people write it, and the message that carries it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias, TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, TypeAlias, TypedDict, TypeGuard
 
 from thence.errors import Reason, error
+from thence.terms import Term
 from thence.v1 import evidence_pb2 as pb
+from thence.wire.terms import binding_messages, clauses_text
 
 # A state's label, or a truth value or number that stands for one.
 Value: TypeAlias = str | bool | int | float
 # None and NaN mean unobserved.
-Evidence: TypeAlias = Mapping[str, Value | None]
+States: TypeAlias = Mapping[str, Value | None]
 Likelihood: TypeAlias = Mapping[str, Mapping[Any, float] | Sequence[float]]
+
+
+@dataclass(frozen=True)
+class FromGoal:
+    """Evidence from the rules: each answer of a goal such as "finding(p17, Variable, State)".
+
+    `bind` and `assuming` are as for `ask`, and `also` holds further observations.
+    """
+
+    goal: str
+    _: KW_ONLY
+    bind: Mapping[str, Term] | None = None
+    assuming: str | Iterable[str] = ""
+    also: States | None = None
+
+
+Evidence: TypeAlias = States | FromGoal
 
 
 class Findings(TypedDict):
     """The three keyword arguments that every query on a network takes."""
 
-    evidence: Evidence
+    evidence: States
     likelihood: Likelihood
-    do: Evidence
+    do: States
 
 
 def evidence_message(
-    evidence: Evidence | None = None, likelihood: Likelihood | None = None, do: Evidence | None = None
+    evidence: Evidence | None = None, likelihood: Likelihood | None = None, do: States | None = None
 ) -> pb.Evidence:
-    message = pb.Evidence(observed=_labels(evidence, "evidence"), interventions=_labels(do, "do"))
+    goal = None
+    if isinstance(evidence, FromGoal):
+        assuming = clauses_text(evidence.assuming)
+        goal = pb.FindingsGoal(text=evidence.goal, bind=binding_messages(evidence.bind), assuming=assuming)
+        evidence = evidence.also
+    message = pb.Evidence(observed=_labels(evidence, "evidence"), interventions=_labels(do, "do"), goal=goal)
     for name, weights in _items(likelihood, "likelihood"):
         try:
-            if isinstance(weights, Mapping):
+            if is_labelled(weights):
                 message.likelihoods[name].weights.update({str(label_of(s)): w for s, w in weights.items()})
             else:
                 message.likelihoods[name].weights_in_order.extend(weights)
         except TypeError:
             raise error(Reason.INVALID_EVIDENCE, f"the likelihood of {name} must be numbers") from None
     return message
+
+
+def setting_of(request: Any) -> Any:
+    """The part of a request that has its `network` and `evidence`, or None if it takes no such evidence."""
+    setting = getattr(request, "problem", request)
+    return setting if isinstance(getattr(setting, "evidence", None), pb.Evidence) else None
+
+
+def is_labelled(numbers: object) -> TypeGuard[Mapping[Any, Any]]:
+    """Whether they go by label and not by position, as in a mapping or a pandas series."""
+    return hasattr(numbers, "items") and not hasattr(numbers, "columns")
 
 
 def label_of(value: object) -> str | None:
@@ -46,7 +82,7 @@ def label_of(value: object) -> str | None:
     return text.lower() if text in ("True", "False") else text
 
 
-def _labels(values: Evidence | None, what: str) -> dict[str, str]:
+def _labels(values: States | None, what: str) -> dict[str, str]:
     return {name: label for name, value in _items(values, what) if (label := label_of(value)) is not None}
 
 

@@ -11,9 +11,9 @@ from typing import Any
 from thence.calls import Call, KnowledgeBaseHandle, Mode, NetworkHandle, rpc
 from thence.content import Written, read_written
 from thence.errors import Error, Reason, unknown
-from thence.evidence import evidence_message
+from thence.evidence import Evidence, evidence_message
 from thence.files import file_errors
-from thence.nodes import Label, Node, labels, node_message, read_nodes, table_message
+from thence.nodes import Label, Node, labels, node_message, ordered_labels, read_nodes, table_message
 from thence.pictures import Picture, PictureFormat, format_message
 from thence.sources import Source
 from thence.v1 import network_pb2 as pb
@@ -85,7 +85,8 @@ class DefinitionMethods(KnowledgeBaseHandle[Mode]):
             scope=self._scope(timeout, expected_revision),
             network=name,
             variables=[
-                node_pb2.Node(name=key, states=labels(states)) for key, states in dict(variables).items()
+                node_pb2.Node(name=key, states=ordered_labels(states))
+                for key, states in dict(variables).items()
             ],
             table=table_message(name, [], len(variables), table, otherwise),
         )
@@ -124,7 +125,7 @@ class ModelMethods(NetworkHandle[Mode]):
     @rpc
     def draw(
         self,
-        evidence: Mapping[str, Any] | None = None,
+        evidence: Evidence | None = None,
         *,
         likelihood: Mapping[str, Any] | None = None,
         do: Mapping[str, Any] | None = None,

@@ -7,14 +7,15 @@ starts Prolog.
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from thence.errors import Diagnostic, Error, InvalidInput, NotFound, Position, Reason, error, unknown
+from thence.sources import Kind, Source
 from thence_kb import budget
 from thence_kb.edits import Change, Edit, PutSource, RemoveSource, Written, is_record
-from thence.sources import Kind, Source
 
 if TYPE_CHECKING:
     from thence_kb.bayes import Network
@@ -39,9 +40,12 @@ class KnowledgeBase:
         """The Prolog program: .pl sources, fact tables and told clauses."""
         if self._program is None:
             with budget.paused():
-                from thence_kb.rules.program import Program
+                from thence_kb.joined.library import define_library
+            from thence_kb.rules.program import Program
 
-            self._program = Program()
+            program = Program()
+            define_library(self, program)
+            self._program = program
         return self._program
 
     @property
@@ -55,7 +59,7 @@ class KnowledgeBase:
         ]
 
     def derived(self, name: str, build: Callable[[Source], T]) -> T:
-        """`build(source)`, kept until that source is replaced or removed. Pass the same function each time."""
+        """`build(source)`, kept until the source is replaced or removed. Pass the same function each time."""
         if name not in self.sources:
             raise unknown(Reason.UNKNOWN_SOURCE, "source", name, self.source_names())
         built = self._derived.setdefault(name, {})
@@ -105,7 +109,10 @@ class KnowledgeBase:
         programs, others = self._divide(edits)
         models = {source.name: _validate(source) for source in others.put}
         # Prolog goes last, as the only step that changes anything while it can still fail.
-        written = self.program.write(programs) if programs else Written()
+        written = Written()
+        if programs:
+            with self._foreseeing(others, models):
+                written = self.program.write(programs)
         places = {edit.source.name: place for place, edit in enumerate(edits) if isinstance(edit, PutSource)}
         put = _merged(written.change.put, others.put, places)
         change = Change(others.removed + written.change.removed, put)
@@ -116,13 +123,16 @@ class KnowledgeBase:
     def check(self, edits: Sequence[Edit]) -> list[Diagnostic]:
         """The errors and warnings that a write would meet."""
         programs, others = self._divide(edits)
-        found = list(self.program.check(programs)) if programs else []
+        found, models = [], {}
         for source in others.put:
             try:
-                _validate(source)
+                models[source.name] = _validate(source)
             except (InvalidInput, NotFound) as fault:
                 found.append(_as_diagnostic(fault))
-        return found
+        if not programs:
+            return found
+        with self._foreseeing(others, models):
+            return self.program.check(programs) + found
 
     def export(self) -> list[Source]:
         """Plain files that load back to the same knowledge base."""
@@ -162,7 +172,22 @@ class KnowledgeBase:
                     message = f"the network {source.stem!r} comes from {holder}; remove that, or rename this"
                     raise error(Reason.NAME_TAKEN, message, Position(source.name), name=source.stem)
 
+    @contextmanager
+    def _foreseeing(self, others: Change, models: dict[str, _Built]) -> Iterator[None]:
+        """Let a write's directives see its networks and theories, in whatever order they were given."""
+        kept = self.sources, self._networks, self._derived
+        if others.removed or others.put:
+            self.sources, self._networks, self._derived = dict(kept[0]), dict(kept[1]), dict(kept[2])
+            self._record(others)
+            self._derived.update(models)
+        try:
+            yield
+        finally:
+            self.sources, self._networks, self._derived = kept
+
     def _record(self, change: Change) -> None:
+        if self._program is not None:
+            self._program.stamp += 1  # a rule may call any source's engine
         for name in change.removed:
             source = self.sources.pop(name)
             self._derived.pop(name, None)

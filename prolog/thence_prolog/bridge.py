@@ -35,7 +35,6 @@ class Bridge:
 
     def __init__(self) -> None:
         self.functions: dict[str, Callable[..., Term]] = {}
-        self._loaded: set[Path] = set()
         self._thread = threading.get_ident()
         self._raised: BaseException | None = None
         self._core = core = _load_core()
@@ -63,6 +62,9 @@ class Bridge:
             self._put(handles, request)
             if not library.PL_call_predicate(None, _CATCH_EXCEPTION, self._serve, handles):
                 library.PL_clear_exception()
+                # A tick meant for an enclosing goal can stop a nested call before it is able to catch.
+                if self._raised is not None and _ball(self._raised) == "stop":
+                    raise self.exception("PYTHON", String(""), [])
                 raise error(Reason.OUT_OF_MEMORY, "the reply does not fit in Prolog's stacks")
             reply: Any = wire.read(self._get(handles + 1))
         finally:
@@ -70,12 +72,6 @@ class Bridge:
         if len(reply) == 1:
             return reply[0]
         raise self.exception(*reply)
-
-    def load(self, file: Path) -> None:
-        """Load a trusted module, if it is not loaded yet."""
-        if file not in self._loaded:
-            self.call("thence_bridge", "load_module", str(file))
-            self._loaded.add(file)
 
     def signal(self) -> None:
         """From another thread, make Prolog run `tick/0` of control.pl between two of its steps."""

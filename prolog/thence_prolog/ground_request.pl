@@ -187,7 +187,8 @@ matching_outcomes(Choices, Written, [Predicate, Matches]) :-
     (   \+ own(Name, Arity)
     ->  throw(error(existence_error(procedure, Name/Arity), _))
     ;   \+ is_annotated(Pattern)
-    ->  fault('INVALID_ARGUMENT', "no annotated clause has a head like ~p, so it has no probability to set", [Pattern])
+    ->  fault('INVALID_ARGUMENT', "no annotated clause has a head like ~p, so it has no probability to set",
+              [Pattern])
     ;   true
     ).
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import thence
+from thence.cli._cases import answer_cases, ranking_row, solution_row
 from thence.cli._evidence import pairs, split_names
 from thence.cli._table_output import answer_table, table_writer
 from thence.cli._target import Target
@@ -39,6 +40,8 @@ class Deciding:
     def run(self) -> None:
         if self.options["cases"]:
             self._decide_cases()
+        elif self.options["each_case"]:
+            self._decide_each_case()
         elif self.options["policy"]:
             self._write_policy()
         else:
@@ -84,6 +87,21 @@ class Deciding:
             return self.diagram.decide_pages(table, **settings, **self.given)
 
         answer_table(self.options["cases"], pages, self.options["output"], self.target.json)
+
+    def _decide_each_case(self) -> None:
+        options = self.options
+
+        def question(ask: Any) -> Any:
+            if not options["rank"]:
+                return ask.decide(policy=False, **self.given)
+            among = split_names(self.network, options["among"]) or None
+            return ask.rank_observations(
+                costs=self._costs(), among=among, before=options["before"], outcomes=False, **self.given
+            )
+
+        answers = self.diagram.each_case(question, timeout=self.given["timeout"])
+        row_of = ranking_row if options["rank"] else solution_row
+        answer_cases(answers, row_of, options["output"], self.target.json)
 
     def _costs(self) -> dict[str, float]:
         try:

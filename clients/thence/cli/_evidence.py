@@ -10,7 +10,7 @@ import thence
 
 
 def evidence_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds -e, --likelihood and --do, and passes them as `findings`, to use as `query(**findings)`."""
+    """Adds the options for evidence, and passes them as `findings`, to use as `query(**findings)`."""
 
     @click.option("-e", "--evidence", multiple=True, metavar="VARIABLE=STATE", help="An observation.")
     @click.option(
@@ -20,19 +20,42 @@ def evidence_options(function: Callable[..., Any]) -> Callable[..., Any]:
         help="An uncertain observation, as in Xray=4,1 or Xray=yes:4,no:1.",
     )
     @click.option("--do", multiple=True, metavar="VARIABLE=STATE", help="An intervention.")
+    @click.option(
+        "--from",
+        "goal",
+        metavar="GOAL",
+        help='Observations from rules, as in "finding(p17, Variable, State)".',
+    )
+    @click.option("--bind", multiple=True, metavar="NAME=ATOM", help="Give that goal's variable a value.")
+    @click.option("--assume", multiple=True, metavar="CLAUSES", help="Add clauses while that goal runs.")
     @functools.wraps(function)
     def command(
         *arguments: Any, evidence: list[str], likelihood: list[str], do: list[str], **options: Any
     ) -> Any:
+        goal, bind, assume = map(options.pop, ("goal", "bind", "assume"))
+        if goal is None and (bind or assume or options.get("each_case")):
+            raise click.UsageError(
+                f"--{'bind' if bind else 'assume' if assume else 'each-case'} needs --from"
+            )
+        observed: Any = pairs(evidence, "--evidence")
+        if goal is not None:
+            observed = thence.FromGoal(goal, bind=pairs(bind, "--bind"), assuming=assume, also=observed)
         weights = {name: _weights(text) for name, text in pairs(likelihood, "--likelihood").items()}
         findings = {
-            "evidence": pairs(evidence, "--evidence"),
+            "evidence": observed,
             "likelihood": weights,
             "do": pairs(do, "--do"),
         }
         return function(*arguments, findings=findings, **options)
 
     return command
+
+
+each_case_option = click.option(
+    "--each-case",
+    is_flag=True,
+    help='A row for each case of a goal such as "finding(Case, Variable, State)".',
+)
 
 
 def pairs(texts: Iterable[str], option: str) -> dict[str, str]:

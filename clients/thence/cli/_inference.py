@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 import thence
+from thence.cli._cases import answer_cases, assignment_row, posterior_row
 from thence.cli._evidence import split_names
 from thence.cli._output import progress_bar
 from thence.cli._table_output import answer_table, table_writer
@@ -76,7 +77,8 @@ class Inference:
 
     def independent(self) -> None:
         findings, given = self.options["findings"], split_names(self.net, self.options["given"])
-        if findings["likelihood"] or findings["do"] or (findings["evidence"] and given):
+        is_plain = isinstance(findings["evidence"], dict) and not (findings["likelihood"] or findings["do"])
+        if not is_plain or (findings["evidence"] and given):
             raise click.UsageError("condition an independence test with either --given or --evidence")
         first, second = (split_names(self.net, [side]) for side in self.options["independent"])
         settings = {name: self.options[name] for name in ("numeric", "tolerance")}
@@ -94,6 +96,17 @@ class Inference:
     def blanket(self) -> None:
         members = self.net.blanket(self.options["blanket"], timeout=self.timeout)
         self.place.report({"blanket": members}, *map(printable, members))
+
+    def each_case(self) -> None:
+        def question(ask: Any) -> Any:
+            if self.options["mpe"]:
+                return ask.most_probable(**self.options["findings"])
+            method = ask.marginal_map if self.options["map"] else ask.posterior
+            return method(self._targets, **self.options["findings"])
+
+        row_of = assignment_row if self.options["mpe"] or self.options["map"] else posterior_row
+        answers = self.net.each_case(question, timeout=self.timeout)
+        answer_cases(answers, row_of, self.options["output"], self.place.json)
 
     def score(self) -> None:
         score = partial(

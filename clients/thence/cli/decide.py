@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from thence.cli._evidence import evidence_options, pairs
+from thence.cli._evidence import each_case_option, evidence_options, pairs
 from thence.cli._network import chosen_network, network_option
 from thence.cli._target import FILE, Target, timeout_option, with_target
 from thence.cli.probability import are_rules, ask_rules
@@ -15,10 +15,11 @@ _NEEDS = {
     "among": ("rank",),
     "resolution": ("distribution",),
     "ignore": ("cases",),
-    "output": ("cases", "policy"),
+    "output": ("cases", "policy", "each-case"),
     "observe": ("action",),
 }
 _ALONE = {
+    "each-case": ("cases", "vpi", "working", "distribution", "policy"),
     "cases": ("vpi", "rank", "working", "distribution", "policy"),
     "policy": ("vpi", "rank", "working", "distribution"),
 }
@@ -27,6 +28,7 @@ _ALONE = {
 @click.command()
 @click.argument("files", nargs=-1, type=FILE)
 @evidence_options
+@each_case_option
 @click.option("--fix", multiple=True, metavar="DECISION=OPTION", help="A decision already taken.")
 @click.option(
     "--order", multiple=True, metavar="A,B,...", help="The decisions' order, if the arcs leave it open."
@@ -96,7 +98,11 @@ def _ask_rules(
 
 
 def _check(options: dict[str, Any]) -> None:
-    typed = {name for name, value in options.items() if value is not False and value not in (None, ())}
+    typed = {
+        name.replace("_", "-")
+        for name, value in options.items()
+        if value is not False and value not in (None, ())
+    }
     for name, owners in _NEEDS.items():
         if name in typed and typed.isdisjoint(owners):
             raise click.UsageError(f"--{name} needs {' or '.join(f'--{owner}' for owner in owners)}")

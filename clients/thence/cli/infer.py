@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from thence.cli._evidence import evidence_options
+from thence.cli._evidence import each_case_option, evidence_options
 from thence.cli._network import chosen_network, network_option
 from thence.cli._target import FILE, Target, timeout_option, with_target
 from thence.cli.probability import are_rules, ask_rules
@@ -21,6 +21,7 @@ _QUESTIONS = {
     "independent": {"given", "findings", "numeric", "tolerance"},
     "blanket": set(),
     "score": {"target", "ignore", "output"},
+    "each_case": {"target", "findings", "output", "mpe", "map"},
 }
 _FOR_POSTERIORS = {"target", "findings", "unnormalised"}
 
@@ -29,6 +30,7 @@ _FOR_POSTERIORS = {"target", "findings", "unnormalised"}
 @click.argument("files", nargs=-1, type=FILE)
 @click.option("-t", "--target", multiple=True, metavar="VARIABLE", help="What to ask about. By default, all.")
 @evidence_options
+@each_case_option
 @click.option("--joint", is_flag=True, help="The targets' distribution together.")
 @click.option("--unnormalised", is_flag=True, help="P(state, evidence) in place of P(state | evidence).")
 @click.option("--probability", is_flag=True, help="Only the probability of the evidence.")
@@ -81,7 +83,11 @@ def _ask_rules(
 ) -> None:
     findings = options["findings"]
     for_networks = findings["likelihood"] or findings["do"] or options["unnormalised"]
-    if for_networks or question not in ("posterior", "mpe", "estimate"):
+    if (
+        for_networks
+        or not isinstance(findings["evidence"], dict)
+        or question not in ("posterior", "mpe", "estimate")
+    ):
         raise click.UsageError("that needs a network; `thence probability --help` lists what rules answer")
     evidence = [f"{goal}={truth}" for goal, truth in findings["evidence"].items()]
     shared = {name: options[name] for name in ("estimate", "seed", "mpe")}
@@ -98,12 +104,13 @@ def _question(options: dict[str, Any]) -> str:
     ]
     if not any(options["findings"].values()):
         typed.remove("findings")
+    typed.sort(key=lambda name: name != "each_case")
     question = next((name for name in typed if name in _QUESTIONS), "posterior")
     for name in typed:
         if name != question and name not in _QUESTIONS.get(question, _FOR_POSTERIORS):
             if question == "posterior":
                 owners = [f"--{owner}" for owner, others in _QUESTIONS.items() if name in others]
-                raise click.UsageError(f"--{name} needs {' or '.join(owners)}")
+                raise click.UsageError(f"--{name} needs {' or '.join(owners)}".replace("_", "-"))
             option = "evidence" if name == "findings" else f"--{name}"
-            raise click.UsageError(f"{option} does not go with --{question}")
+            raise click.UsageError(f"{option} does not go with --{question}".replace("_", "-"))
     return question

@@ -10,6 +10,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from thence.content import Loadable
 from thence.errors import Error, InvalidInput, error
+from thence.evidence import FromGoal
 from thence.sources import Source
 from thence.terms import Var
 from thence.yaml_tree import Item
@@ -148,6 +149,7 @@ def _whole_number(item: Item) -> int:
 _SCALARS: dict[Any, Callable[[Item], Any]] = {
     str: attrgetter("text"),
     Literal: attrgetter("text"),
+    FromGoal: lambda item: FromGoal(str(item.text)),
     bool: truth,
     int: _whole_number,
     float: Item.number,

@@ -64,5 +64,5 @@ def methods() -> dict[str, Method]:
         name: Method(name, inspect.unwrap(function), handle is Network)
         for handle in (KnowledgeBase, Network)
         for name, function in inspect.getmembers(handle, lambda member: hasattr(member, "__wrapped__"))
-        if name not in _NOT_STEPS and not name.endswith(("batch", "_pages"))
+        if name not in _NOT_STEPS and not name.endswith(("batch", "_pages", "each_case"))
     }

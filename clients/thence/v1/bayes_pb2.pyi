@@ -10,6 +10,7 @@ from google.protobuf.internal import containers as _containers
 from thence.v1 import common_pb2 as _common_pb2
 from thence.v1 import error_pb2 as _error_pb2
 from thence.v1 import evidence_pb2 as _evidence_pb2
+from thence.v1 import term_pb2 as _term_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -1350,6 +1351,27 @@ class InferBatchResponse(_message.Message):
 
         DESCRIPTOR: _descriptor.Descriptor
 
+        @_typing.final
+        class CaseEntry(_message.Message):
+            DESCRIPTOR: _descriptor.Descriptor
+
+            KEY_FIELD_NUMBER: _builtins.int
+            VALUE_FIELD_NUMBER: _builtins.int
+            key: _builtins.str
+            @_builtins.property
+            def value(self) -> _term_pb2.Term: ...
+            def __init__(
+                self,
+                *,
+                key: _builtins.str = ...,
+                value: _term_pb2.Term | None = ...,
+            ) -> None: ...
+            _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+            def WhichOneof(self, oneof_group: _Never) -> None: ...
+
         POSTERIOR_FIELD_NUMBER: _builtins.int
         JOINT_FIELD_NUMBER: _builtins.int
         LOG_EVIDENCE_FIELD_NUMBER: _builtins.int
@@ -1360,6 +1382,7 @@ class InferBatchResponse(_message.Message):
         ENUMERATE_FIELD_NUMBER: _builtins.int
         ESTIMATE_POSTERIOR_FIELD_NUMBER: _builtins.int
         ERROR_FIELD_NUMBER: _builtins.int
+        CASE_FIELD_NUMBER: _builtins.int
         @_builtins.property
         def posterior(self) -> Global___PosteriorResponse:
             """As from Posterior."""
@@ -1400,6 +1423,10 @@ class InferBatchResponse(_message.Message):
         def error(self) -> _error_pb2.ItemError:
             """Why there is no answer."""
 
+        @_builtins.property
+        def case(self) -> _containers.MessageMap[_builtins.str, _term_pb2.Term]:
+            """The values that tell this case apart, if the question is asked of each case of a goal."""
+
         def __init__(
             self,
             *,
@@ -1413,10 +1440,11 @@ class InferBatchResponse(_message.Message):
             enumerate: Global___EnumerateResponse | None = ...,
             estimate_posterior: Global___EstimatePosteriorResponse | None = ...,
             error: _error_pb2.ItemError | None = ...,
+            case: _abc.Mapping[_builtins.str, _term_pb2.Term] | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["blanket", b"blanket", "enumerate", b"enumerate", "error", b"error", "estimate_posterior", b"estimate_posterior", "independence", b"independence", "joint", b"joint", "kind", b"kind", "log_evidence", b"log_evidence", "marginal_map", b"marginal_map", "mpe", b"mpe", "posterior", b"posterior"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["blanket", b"blanket", "enumerate", b"enumerate", "error", b"error", "estimate_posterior", b"estimate_posterior", "independence", b"independence", "joint", b"joint", "kind", b"kind", "log_evidence", b"log_evidence", "marginal_map", b"marginal_map", "mpe", b"mpe", "posterior", b"posterior"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["blanket", b"blanket", "case", b"case", "enumerate", b"enumerate", "error", b"error", "estimate_posterior", b"estimate_posterior", "independence", b"independence", "joint", b"joint", "kind", b"kind", "log_evidence", b"log_evidence", "marginal_map", b"marginal_map", "mpe", b"mpe", "posterior", b"posterior"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["posterior", "joint", "log_evidence", "mpe", "marginal_map", "independence", "blanket", "enumerate", "estimate_posterior", "error"]  # noqa: Y015
         _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015

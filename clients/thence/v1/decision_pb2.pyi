@@ -12,6 +12,7 @@ from thence.v1 import common_pb2 as _common_pb2
 from thence.v1 import error_pb2 as _error_pb2
 from thence.v1 import evidence_pb2 as _evidence_pb2
 from thence.v1 import node_pb2 as _node_pb2
+from thence.v1 import term_pb2 as _term_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -1034,10 +1035,32 @@ class DecideBatchResponse(_message.Message):
 
         DESCRIPTOR: _descriptor.Descriptor
 
+        @_typing.final
+        class CaseEntry(_message.Message):
+            DESCRIPTOR: _descriptor.Descriptor
+
+            KEY_FIELD_NUMBER: _builtins.int
+            VALUE_FIELD_NUMBER: _builtins.int
+            key: _builtins.str
+            @_builtins.property
+            def value(self) -> _term_pb2.Term: ...
+            def __init__(
+                self,
+                *,
+                key: _builtins.str = ...,
+                value: _term_pb2.Term | None = ...,
+            ) -> None: ...
+            _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+            def WhichOneof(self, oneof_group: _Never) -> None: ...
+
         DECIDE_FIELD_NUMBER: _builtins.int
         VALUE_OF_INFORMATION_FIELD_NUMBER: _builtins.int
         RANK_OBSERVATIONS_FIELD_NUMBER: _builtins.int
         ERROR_FIELD_NUMBER: _builtins.int
+        CASE_FIELD_NUMBER: _builtins.int
         @_builtins.property
         def decide(self) -> Global___DecideResponse:
             """As from Decide."""
@@ -1054,6 +1077,10 @@ class DecideBatchResponse(_message.Message):
         def error(self) -> _error_pb2.ItemError:
             """Why there is no answer."""
 
+        @_builtins.property
+        def case(self) -> _containers.MessageMap[_builtins.str, _term_pb2.Term]:
+            """The values that tell this case apart, if the question is asked of each case of a goal."""
+
         def __init__(
             self,
             *,
@@ -1061,10 +1088,11 @@ class DecideBatchResponse(_message.Message):
             value_of_information: Global___ValueOfInformationResponse | None = ...,
             rank_observations: Global___RankObservationsResponse | None = ...,
             error: _error_pb2.ItemError | None = ...,
+            case: _abc.Mapping[_builtins.str, _term_pb2.Term] | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["decide", b"decide", "error", b"error", "kind", b"kind", "rank_observations", b"rank_observations", "value_of_information", b"value_of_information"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["decide", b"decide", "error", b"error", "kind", b"kind", "rank_observations", b"rank_observations", "value_of_information", b"value_of_information"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["case", b"case", "decide", b"decide", "error", b"error", "kind", b"kind", "rank_observations", b"rank_observations", "value_of_information", b"value_of_information"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["decide", "value_of_information", "rank_observations", "error"]  # noqa: Y015
         _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015

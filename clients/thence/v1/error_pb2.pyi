@@ -51,6 +51,8 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """INVALID_ARGUMENT: a term is cyclic, too deep, or of a kind that cannot be sent."""
     ERROR_REASON_UNCERTAIN_PREDICATE: _ErrorReason.ValueType  # 12
     """INVALID_ARGUMENT: a plain Prolog question reached a probabilistic predicate."""
+    ERROR_REASON_UNDECIDED: _ErrorReason.ValueType  # 40
+    """INVALID_ARGUMENT: a rule asked the prover, which could not tell."""
     ERROR_REASON_UNKNOWN_PREDICATE: _ErrorReason.ValueType  # 13
     """INVALID_ARGUMENT: no such predicate."""
     ERROR_REASON_UNKNOWN_VARIABLE: _ErrorReason.ValueType  # 14
@@ -140,6 +142,8 @@ ERROR_REASON_INVALID_TERM: ErrorReason.ValueType  # 11
 """INVALID_ARGUMENT: a term is cyclic, too deep, or of a kind that cannot be sent."""
 ERROR_REASON_UNCERTAIN_PREDICATE: ErrorReason.ValueType  # 12
 """INVALID_ARGUMENT: a plain Prolog question reached a probabilistic predicate."""
+ERROR_REASON_UNDECIDED: ErrorReason.ValueType  # 40
+"""INVALID_ARGUMENT: a rule asked the prover, which could not tell."""
 ERROR_REASON_UNKNOWN_PREDICATE: ErrorReason.ValueType  # 13
 """INVALID_ARGUMENT: no such predicate."""
 ERROR_REASON_UNKNOWN_VARIABLE: ErrorReason.ValueType  # 14

@@ -22,9 +22,10 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from thence.v1 import term_pb2 as thence_dot_v1_dot_term__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18thence/v1/evidence.proto\x12\tthence.v1\"\xeb\x02\n\x08\x45vidence\x12\x33\n\x08observed\x18\x01 \x03(\x0b\x32!.thence.v1.Evidence.ObservedEntry\x12\x39\n\x0blikelihoods\x18\x02 \x03(\x0b\x32$.thence.v1.Evidence.LikelihoodsEntry\x12=\n\rinterventions\x18\x03 \x03(\x0b\x32&.thence.v1.Evidence.InterventionsEntry\x1a/\n\rObservedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1aI\n\x10LikelihoodsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.thence.v1.Likelihood:\x02\x38\x01\x1a\x34\n\x12InterventionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x8b\x01\n\nLikelihood\x12\x33\n\x07weights\x18\x01 \x03(\x0b\x32\".thence.v1.Likelihood.WeightsEntry\x12\x18\n\x10weights_in_order\x18\x02 \x03(\x01\x1a.\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18thence/v1/evidence.proto\x12\tthence.v1\x1a\x14thence/v1/term.proto\"\x92\x03\n\x08\x45vidence\x12\x33\n\x08observed\x18\x01 \x03(\x0b\x32!.thence.v1.Evidence.ObservedEntry\x12\x39\n\x0blikelihoods\x18\x02 \x03(\x0b\x32$.thence.v1.Evidence.LikelihoodsEntry\x12=\n\rinterventions\x18\x03 \x03(\x0b\x32&.thence.v1.Evidence.InterventionsEntry\x12%\n\x04goal\x18\x04 \x01(\x0b\x32\x17.thence.v1.FindingsGoal\x1a/\n\rObservedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1aI\n\x10LikelihoodsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.thence.v1.Likelihood:\x02\x38\x01\x1a\x34\n\x12InterventionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xb0\x01\n\x0c\x46indingsGoal\x12\x0c\n\x04text\x18\x01 \x01(\t\x12/\n\x04\x62ind\x18\x02 \x03(\x0b\x32!.thence.v1.FindingsGoal.BindEntry\x12\x10\n\x08\x61ssuming\x18\x03 \x01(\t\x12\x11\n\teach_case\x18\x04 \x01(\x08\x1a<\n\tBindEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1e\n\x05value\x18\x02 \x01(\x0b\x32\x0f.thence.v1.Term:\x02\x38\x01\"\x8b\x01\n\nLikelihood\x12\x33\n\x07weights\x18\x01 \x03(\x0b\x32\".thence.v1.Likelihood.WeightsEntry\x12\x18\n\x10weights_in_order\x18\x02 \x03(\x01\x1a.\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,18 +38,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EVIDENCE_LIKELIHOODSENTRY']._serialized_options = b'8\001'
   _globals['_EVIDENCE_INTERVENTIONSENTRY']._loaded_options = None
   _globals['_EVIDENCE_INTERVENTIONSENTRY']._serialized_options = b'8\001'
+  _globals['_FINDINGSGOAL_BINDENTRY']._loaded_options = None
+  _globals['_FINDINGSGOAL_BINDENTRY']._serialized_options = b'8\001'
   _globals['_LIKELIHOOD_WEIGHTSENTRY']._loaded_options = None
   _globals['_LIKELIHOOD_WEIGHTSENTRY']._serialized_options = b'8\001'
-  _globals['_EVIDENCE']._serialized_start=40
-  _globals['_EVIDENCE']._serialized_end=403
-  _globals['_EVIDENCE_OBSERVEDENTRY']._serialized_start=227
-  _globals['_EVIDENCE_OBSERVEDENTRY']._serialized_end=274
-  _globals['_EVIDENCE_LIKELIHOODSENTRY']._serialized_start=276
-  _globals['_EVIDENCE_LIKELIHOODSENTRY']._serialized_end=349
-  _globals['_EVIDENCE_INTERVENTIONSENTRY']._serialized_start=351
-  _globals['_EVIDENCE_INTERVENTIONSENTRY']._serialized_end=403
-  _globals['_LIKELIHOOD']._serialized_start=406
-  _globals['_LIKELIHOOD']._serialized_end=545
-  _globals['_LIKELIHOOD_WEIGHTSENTRY']._serialized_start=499
-  _globals['_LIKELIHOOD_WEIGHTSENTRY']._serialized_end=545
+  _globals['_EVIDENCE']._serialized_start=62
+  _globals['_EVIDENCE']._serialized_end=464
+  _globals['_EVIDENCE_OBSERVEDENTRY']._serialized_start=288
+  _globals['_EVIDENCE_OBSERVEDENTRY']._serialized_end=335
+  _globals['_EVIDENCE_LIKELIHOODSENTRY']._serialized_start=337
+  _globals['_EVIDENCE_LIKELIHOODSENTRY']._serialized_end=410
+  _globals['_EVIDENCE_INTERVENTIONSENTRY']._serialized_start=412
+  _globals['_EVIDENCE_INTERVENTIONSENTRY']._serialized_end=464
+  _globals['_FINDINGSGOAL']._serialized_start=467
+  _globals['_FINDINGSGOAL']._serialized_end=643
+  _globals['_FINDINGSGOAL_BINDENTRY']._serialized_start=583
+  _globals['_FINDINGSGOAL_BINDENTRY']._serialized_end=643
+  _globals['_LIKELIHOOD']._serialized_start=646
+  _globals['_LIKELIHOOD']._serialized_end=785
+  _globals['_LIKELIHOOD_WEIGHTSENTRY']._serialized_start=739
+  _globals['_LIKELIHOOD_WEIGHTSENTRY']._serialized_end=785
 # @@protoc_insertion_point(module_scope)

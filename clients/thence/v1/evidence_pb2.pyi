@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from thence.v1 import term_pb2 as _term_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -92,6 +93,7 @@ class Evidence(_message.Message):
     OBSERVED_FIELD_NUMBER: _builtins.int
     LIKELIHOODS_FIELD_NUMBER: _builtins.int
     INTERVENTIONS_FIELD_NUMBER: _builtins.int
+    GOAL_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def observed(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The states that were observed."""
@@ -104,20 +106,86 @@ class Evidence(_message.Message):
     def interventions(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """States set from outside, as by Pearl's do(). They tell nothing about the variables' causes."""
 
+    @_builtins.property
+    def goal(self) -> Global___FindingsGoal:
+        """Further observations, from the knowledge base's rules."""
+
     def __init__(
         self,
         *,
         observed: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         likelihoods: _abc.Mapping[_builtins.str, Global___Likelihood] | None = ...,
         interventions: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        goal: Global___FindingsGoal | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["goal", b"goal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["interventions", b"interventions", "likelihoods", b"likelihoods", "observed", b"observed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["goal", b"goal", "interventions", b"interventions", "likelihoods", b"likelihoods", "observed", b"observed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Evidence: _TypeAlias = Evidence  # noqa: Y015
+
+@_typing.final
+class FindingsGoal(_message.Message):
+    """A Prolog goal, each of whose answers is an observation. Two that give one variable different states
+    fail with CONFLICTING_EVIDENCE.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class BindEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _term_pb2.Term: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _term_pb2.Term | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    BIND_FIELD_NUMBER: _builtins.int
+    ASSUMING_FIELD_NUMBER: _builtins.int
+    EACH_CASE_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """Such as "finding(p17, Variable, State)". Without those two names, its last two variables are used."""
+    assuming: _builtins.str
+    """Clauses that hold while the goal runs."""
+    each_case: _builtins.bool
+    """For a question in a batch: answer once for each value that the goal gives its other variables, as in
+    "finding(Patient, Variable, State)". Otherwise it must have no others.
+    """
+    @_builtins.property
+    def bind(self) -> _containers.MessageMap[_builtins.str, _term_pb2.Term]:
+        """Values for variables of the goal."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        bind: _abc.Mapping[_builtins.str, _term_pb2.Term] | None = ...,
+        assuming: _builtins.str = ...,
+        each_case: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assuming", b"assuming", "bind", b"bind", "each_case", b"each_case", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindingsGoal: _TypeAlias = FindingsGoal  # noqa: Y015
 
 @_typing.final
 class Likelihood(_message.Message):

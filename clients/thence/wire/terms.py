@@ -158,3 +158,9 @@ def _integer(digits: str) -> int:
     if not (digits.isascii() and digits.removeprefix("-").isdigit()):
         raise error(Reason.INVALID_TERM, f"not a decimal integer: {digits[:100]!r}")
     return int(Decimal(digits))
+
+
+def clauses_text(assuming: str | Iterable[str]) -> str:
+    if isinstance(assuming, str):
+        return assuming
+    return "\n".join(text if text.rstrip().endswith(".") else f"{text} ." for text in assuming)

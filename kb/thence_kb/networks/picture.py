@@ -58,9 +58,9 @@ def _vertex(node: Node, annotations: Annotations) -> Vertex:
         return Vertex(name, name, details, shape=Shape.DIAMOND, tone=Tone.VALUE)
     tone = Tone.RESULT if node.role is Role.DECISION else Tone.PLAIN
     if name in annotations.expected_utilities:
-        bars, details = _option_bars(annotations.expected_utilities[name]), [*details, "expected utility"]
+        bars, details = option_bars(annotations.expected_utilities[name]), [*details, "expected utility"]
     else:
-        bars = _probability_bars(annotations.posteriors.get(name, {}))
+        bars = probability_bars(annotations.posteriors.get(name, {}))
     if name in annotations.intervened:
         tone, bars, details = Tone.GIVEN, [], [*details, f"set to {annotations.intervened[name]}"]
     elif name in annotations.observed:
@@ -72,7 +72,7 @@ def _vertex(node: Node, annotations: Annotations) -> Vertex:
     return Vertex(name, name, details, bars, shape, tone)
 
 
-def _probability_bars(posterior: Mapping[str, float]) -> list[Bar]:
+def probability_bars(posterior: Mapping[str, float]) -> list[Bar]:
     """The likeliest states in their own order, and one bar for the rest."""
     entries = list(posterior.items())
     if len(entries) > MAX_BARS:
@@ -92,7 +92,7 @@ def _percent(probability: float) -> str:
     return ">99.9%" if probability >= 0.9995 else f"{probability:.1%}"
 
 
-def _option_bars(utilities: Mapping[str, float]) -> list[Bar]:
+def option_bars(utilities: Mapping[str, float]) -> list[Bar]:
     """Utility has no natural zero, so the bars run from the worst option to the best."""
     worst, best = min(utilities.values()), max(utilities.values())
     return [

@@ -173,7 +173,7 @@ class Program:
 
     def load_module(self, file: Path) -> None:
         """Load a trusted Prolog module, which the sandbox does not check and programs cannot call."""
-        self.prolog.bridge.load(file)
+        self.prolog.load_file(file)
 
     def call(
         self, module: str, name: str, *arguments: Term, assuming: str = "", assumable: Assumable = None

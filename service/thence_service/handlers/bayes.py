@@ -22,7 +22,7 @@ _MOST_JOINT_STATES = 1 << 22
 
 
 def posterior(context: Context, request: pb.PosteriorRequest) -> pb.PosteriorResponse:
-    findings = engine_evidence(context, request.evidence)
+    findings = engine_evidence(context, request.network, request.evidence)
     network = context.kb.network(request.network)
     answer = network.posterior(request.targets, normalise=not request.unnormalised, **findings)
     response = pb.PosteriorResponse(log_evidence=answer.log_evidence)
@@ -31,7 +31,7 @@ def posterior(context: Context, request: pb.PosteriorRequest) -> pb.PosteriorRes
 
 
 def joint(context: Context, request: pb.JointRequest) -> pb.JointResponse:
-    findings = engine_evidence(context, request.evidence)
+    findings = engine_evidence(context, request.network, request.evidence)
     network = context.kb.network(request.network)
     if math.prod(map(len, _states(network, request.targets).values())) > _MOST_JOINT_STATES:
         message = f"a joint distribution may have at most {_MOST_JOINT_STATES:,} states"
@@ -43,17 +43,17 @@ def joint(context: Context, request: pb.JointRequest) -> pb.JointResponse:
 
 
 def log_evidence(context: Context, request: pb.LogEvidenceRequest) -> pb.LogEvidenceResponse:
-    findings = engine_evidence(context, request.evidence)
+    findings = engine_evidence(context, request.network, request.evidence)
     return pb.LogEvidenceResponse(log_evidence=context.kb.network(request.network).log_evidence(**findings))
 
 
 def mpe(context: Context, request: pb.MpeRequest) -> pb.MpeResponse:
-    findings = engine_evidence(context, request.evidence)
+    findings = engine_evidence(context, request.network, request.evidence)
     return pb.MpeResponse(likeliest=_likeliest(context.kb.network(request.network).most_probable(**findings)))
 
 
 def marginal_map(context: Context, request: pb.MarginalMapRequest) -> pb.MarginalMapResponse:
-    findings = engine_evidence(context, request.evidence)
+    findings = engine_evidence(context, request.network, request.evidence)
     answer = context.kb.network(request.network).marginal_map(request.targets, **findings)
     return pb.MarginalMapResponse(likeliest=_likeliest(answer))
 
@@ -78,7 +78,7 @@ def blanket(context: Context, request: pb.BlanketRequest) -> pb.BlanketResponse:
 
 
 def enumerate(context: Context, request: pb.EnumerateRequest) -> pb.EnumerateResponse:
-    findings = engine_evidence(context, request.evidence)
+    findings = engine_evidence(context, request.network, request.evidence)
     working = context.kb.network(request.network).enumerate(request.targets, **findings)
     response = pb.EnumerateResponse(
         query=working.query,
@@ -102,7 +102,7 @@ def estimate_posterior(
         request.targets,
         samples=request.samples if request.HasField("samples") else DEFAULT_SAMPLES,
         seed=request.seed if request.HasField("seed") else None,
-        **engine_evidence(context, request.evidence),
+        **engine_evidence(context, request.network, request.evidence),
     )
     response = pb.EstimatePosteriorResponse(
         log_evidence=estimate.log_evidence,
@@ -119,7 +119,7 @@ def estimate_posterior(
 
 def sample_network(context: Context, request: pb.SampleNetworkRequest) -> Iterator[pb.SampleNetworkResponse]:
     findings, seed = (
-        engine_evidence(context, request.evidence),
+        engine_evidence(context, request.network, request.evidence),
         request.seed if request.HasField("seed") else None,
     )
     for block in context.kb.network(request.network).sample(

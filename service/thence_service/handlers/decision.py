@@ -28,7 +28,7 @@ _ATTACHMENTS_KEPT = 8
 
 
 def decide(context: Context, request: pb.DecideRequest) -> pb.DecideResponse:
-    diagram, given = _problem(context, request.problem)
+    diagram, given = read_problem(context, request.problem)
     solution = diagram.decide(**given)
     response = pb.DecideResponse(solution=_solution(solution))
     room = _MOST_UTILITIES_UNASKED
@@ -46,7 +46,7 @@ def decide(context: Context, request: pb.DecideRequest) -> pb.DecideResponse:
 
 
 def read_policy(context: Context, request: pb.ReadPolicyRequest) -> Iterator[pb.ReadPolicyResponse]:
-    diagram, given = _problem(context, request.problem)
+    diagram, given = read_problem(context, request.problem)
     policy = diagram.policy(request.decision, **given)
     rows = math.ceil(_UTILITIES_PER_PAGE / len(policy.options))
     for first in range(0, len(policy), rows):
@@ -56,7 +56,7 @@ def read_policy(context: Context, request: pb.ReadPolicyRequest) -> Iterator[pb.
 def value_of_information(
     context: Context, request: pb.ValueOfInformationRequest
 ) -> pb.ValueOfInformationResponse:
-    diagram, given = _problem(context, request.problem)
+    diagram, given = read_problem(context, request.problem)
     found = diagram.information(request.variables, before=request.before or None, **given)
     response = pb.ValueOfInformationResponse(
         solution=_solution(found.solution), information=_information(diagram, found, request.include_outcomes)
@@ -68,7 +68,7 @@ def value_of_information(
 
 
 def rank_observations(context: Context, request: pb.RankObservationsRequest) -> pb.RankObservationsResponse:
-    diagram, given = _problem(context, request.problem)
+    diagram, given = read_problem(context, request.problem)
     ranking = diagram.rank_observations(
         costs=request.costs, among=request.among or None, before=request.before or None, **given
     )
@@ -88,7 +88,7 @@ def decide_table(
     from thence_service.handlers.row_streams import received_tables
 
     options = next(requests)
-    diagram, given = _problem(context, options.problem)
+    diagram, given = read_problem(context, options.problem)
     given |= {"ignore": options.ignored_columns, "echo": options.echo_other_columns}
     done = 0
     for table in received_tables(options, requests):
@@ -104,14 +104,14 @@ def decide_batch(context: Context, request: pb.DecideBatchRequest) -> Iterator[p
     return answer_pages(context, request.questions, pb.DecideBatchResponse, globals())
 
 
-def _problem(context: Context, message: pb.DecisionProblem) -> tuple[Diagram, dict[str, Any]]:
+def read_problem(context: Context, message: pb.DecisionProblem) -> tuple[Diagram, dict[str, Any]]:
     """The diagram, and the arguments that every question on it takes."""
     diagram = context.kb.diagram(message.network)
     if message.HasField("attachment"):
         attached = context.kb.derived(context.kb.network_source(message.network), _attachment_cache)
         diagram = attached(diagram, message.attachment.SerializeToString(deterministic=True))
     given = {"fixed": dict(message.fixed), "order": message.order, "limited_memory": message.limited_memory}
-    return diagram, {**engine_evidence(context, message.evidence), **given}
+    return diagram, {**engine_evidence(context, message.network, message.evidence), **given}
 
 
 def _attachment_cache(_: Source) -> Callable[[Diagram, bytes], Diagram]:

@@ -1,14 +1,34 @@
 """Evidence from a request, as the keyword arguments that the engines take."""
 
+from typing import TYPE_CHECKING
+
 from thence.errors import Reason, error
 from thence.evidence import Findings
 from thence.v1 import evidence_pb2 as pb
+from thence.wire.terms import read_bindings
 from thence_service.worker.context import Context
 
+if TYPE_CHECKING:
+    from thence_kb.joined.findings import FindingsGoal
 
-def engine_evidence(context: Context, message: pb.Evidence) -> Findings:
+
+def engine_evidence(context: Context, network: str, message: pb.Evidence) -> Findings:
+    observed = dict(message.observed)
+    if message.HasField("goal"):
+        from thence_kb.joined.findings import merged  # a knowledge base of networks never loads the rules
+
+        if message.goal.each_case:
+            raise error(Reason.INVALID_ARGUMENT, "a question about each case must be asked in a batch")
+        found = findings_goal(context, message.goal).findings(context.kb)
+        observed = merged(context.kb, network, [*observed.items(), *found])
     likelihood = {name: _weights(name, weights) for name, weights in message.likelihoods.items()}
-    return Findings(evidence=dict(message.observed), likelihood=likelihood, do=dict(message.interventions))
+    return Findings(evidence=observed, likelihood=likelihood, do=dict(message.interventions))
+
+
+def findings_goal(context: Context, message: pb.FindingsGoal) -> "FindingsGoal":
+    from thence_kb.joined.findings import FindingsGoal
+
+    return FindingsGoal(message.text, read_bindings(message.bind), message.assuming, context.assumable)
 
 
 def _weights(name: str, message: pb.Likelihood) -> dict[str, float] | list[float]:

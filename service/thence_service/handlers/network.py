@@ -78,7 +78,7 @@ def export_network(context: Context, request: pb.ExportNetworkRequest) -> Iterat
 
 
 def draw_network(context: Context, request: pb.DrawNetworkRequest) -> pb.DrawNetworkResponse:
-    given = engine_evidence(context, request.evidence)
+    given = engine_evidence(context, request.network, request.evidence)
     annotations = annotate(context.kb, request.network, request.around, not request.without_bars, **given)
     graph = picture(context.kb.model(request.network), annotations, request.around)
     return pb.DrawNetworkResponse(picture=picture_message(graph, request.format))

@@ -1,0 +1,1 @@
+"""What `thence demo` runs, and the files that it loads."""
