@@ -81,11 +81,19 @@ node Note { kind = CONSTANT; discrete = FALSE; title = "not a variable"; };
 NETICA_C = "node C (Pair) { parents = (A, B); probs = // c0 c1 \n (%s); };"
 
 UAI = "BAYES\n3\n2 3 2\n3\n3 0 1 2%s\n1 0%s\n1 1%s\n12 %s\n2 0.5 0.5\n3 0.2 0.3 0.5\n"
+PYAGRUM_UAI = (
+    "BAYES\n3\n2 3 2 \n3\n1 0   # weight (kg)\n1 1   # B\n3 0 1 2   # C\n\n\n"
+    f"2\n  0.5 0.5 \n\n3\n  0.2 0.3 0.5 \n\n12\n  {FIRST_PARENT_FASTEST} \n"
+)
 
 SAMPLES = {
     "rows.bif": BIF % "\n".join(BIF_ROWS),
     "default.bif": BIF % "\n".join(["default 0.1, 0.9; /* the rest: */", *BIF_ROWS[:0:-1]]),
     "loose.bif": (BIF % "\n".join(BIF_ROWS)).replace("a0", "(0_5]").replace("a1", "very high"),
+    "pgmpy.bif": (BIF % "\n".join(BIF_ROWS))
+    .replace("a0", "(0.0, 1.5]")
+    .replace("a1", "[2, inf)")
+    .replace("A", "my weight (kg)"),
     "javabayes.bif": (BIF % f"table {OWN_STATE_SLOWEST};").replace("C | A, B", '"C" "A" "B"'),
     "new.xml": XMLBIF % FLAT,
     "old.XML": OLD_XMLBIF % OWN_STATE_SLOWEST,
@@ -96,7 +104,10 @@ SAMPLES = {
     "whole.dne": NETICA % (NETICA_C % FLAT.replace(" ", ", ")),
     "short.dnet": NETICA % (NETICA_C % "((0.1), (0.2), (0.3)), ((0.4), (0.5), (0.6))"),
     "plain.uai": UAI % (" # P(C | A, B)", " # P(A)", " # P(B)", FLAT),
-    "pyagrum.uai": UAI % ("   # C", "   # A", "   # B", FIRST_PARENT_FASTEST),
+    "commented.uai": UAI % ("   # C", "   # A", "   # B", FLAT),
+    "pyagrum.uai": PYAGRUM_UAI,
+    "pyagrum padded.uai": PYAGRUM_UAI.replace("\n", " \n"),
+    "pgmpy.uai": UAI.replace("3 0 1 2", "3 1 0 2") % ("", "", "", OWN_STATE_SLOWEST),
 }
 
 
@@ -230,7 +241,7 @@ def test_faults_name_the_node_and_line(name, text, line, message):
         ("m.dne", NETICA % "node X { discrete = FALSE; };", "X is continuous"),
         ("m.dne", NETICA % 'node X (Pair) { equation = "X () = 1"; };', "X has only an equation"),
         ("m.dne", NETICA % "node X (Pair) { parents = (A); delays = (1); };", "time delay"),
-        ("m.dne", NETICA % "node X { kind = DISCONNECTED; };", "disconnected nodes"),
+        ("m.dne", NETICA % "param X { kind = DISCONNECTED; };", "disconnected nodes"),
         ("m.uai", "MARKOV 1 2 0", "MARKOV"),
     ],
 )
@@ -299,3 +310,18 @@ def test_damaged_files_are_read_or_refused(request):
                 assert fault.position.file
                 refused += 1
     assert refused > 2000
+
+
+@pytest.mark.parametrize(
+    ("fields", "states", "table"),
+    [
+        ("states = (x, y); belief = (0.5, 0.5);", ("x", "y"), [0.5, 0.5]),
+        ("states = (x, y); evidence = #1;", ("x", "y"), [0.5, 0.5]),
+        ("states = (x, y); parents = (A); probs = ((#1), (0.3, 0.7));", ("x", "y"), [[0, 1], [0.3, 0.7]]),
+        ('statetitles = (, "a, b", ); probs = (0.2, 0.3, 0.5);', ("0", "a, b", "2"), [0.2, 0.3, 0.5]),
+        ('levels = (5, 7); statetitles = ("x", ""); probs = (#0);', ("x", "7"), [1, 0]),
+    ],
+)
+def test_what_netica_leaves_out(fields, states, table):
+    node = read("m.dne", NETICA % f"node C {{ {fields} }};").nodes["C"]
+    assert (node.states, node.table.tolist()) == (states, table)

@@ -29,6 +29,9 @@ _PLAIN_VARIABLE = re.compile(
 _PLAIN_TABLE = re.compile(rf"\s*+probability\s*+\(\s*+({_WORD})\s*+(?:\|{_LIST})?\)\s*+{{([^}}]*+)}}")
 _LOOSE = r'((?:[^;{}"/]|/(?![/*]))*)'
 _LOOSE_LABELS = {"}": re.compile(_LOOSE + "}"), ")": re.compile(_LOOSE + r"\)")}
+_INTERVAL_OR_LABEL = re.compile(r"\s*+[(\[][^,()\[\]]++,[^,()\[\]]++[)\]]\s*+(?![^,])|[^,]++")
+# pgmpy leaves names unquoted, whatever they hold.
+_LOOSE_NAMES = re.compile(r'((?:[^;{}"/\n]|/(?![/*]))++)\s*+{')
 _NOT_KEYWORD = "(?!(?:network|variable|probability|property|type|discrete|default|table)$)"
 _DIALECT = Dialect(_NOT_KEYWORD + IDENTIFIER, f"{_NOT_KEYWORD}(?:{IDENTIFIER}|0|[1-9][0-9]{{0,8}})", title="")
 _PUNCTUATION = frozenset(";|(){}[]")
@@ -146,9 +149,9 @@ class _Reader:
         return names
 
     def labels_until(self, closer: str, count: int) -> list[str]:
-        """States between commas may hold spaces and brackets, as in the interval (0_5]."""
+        """States between commas may hold spaces and brackets, and an interval such as (0, 5] is one."""
         match = _LOOSE_LABELS[closer].match(self.scanner.text, self.scanner.start)
-        labels = [label.strip() for label in match[1].split(",")] if match else []
+        labels = [label.strip() for label in _INTERVAL_OR_LABEL.findall(match[1])] if match else []
         if not (match and len(labels) == count and all(labels)):
             return self.names_until(closer)
         self.scanner.jump(match.end())
@@ -156,7 +159,12 @@ class _Reader:
 
     def variable_block(self) -> None:
         scanner = self.scanner
-        offset, name = scanner.start, self.word()
+        offset = scanner.start
+        if match := _LOOSE_NAMES.match(scanner.text, offset):
+            name = match[1].strip()
+            scanner.jump(match.end(1))
+        else:
+            name = self.word()
         states: list[str] = []
         count = 0
         scanner.expect("{")
@@ -202,12 +210,25 @@ class _Reader:
             (at for labels, _, at in entries.rows if row_index(name, parents, labels, at) == row), None
         )
 
+    def family(self) -> list[str]:
+        """A node and its parents, up to the ')' after them."""
+        scanner = self.scanner
+        if match := _LOOSE_NAMES.match(scanner.text, scanner.start):
+            listed, closer, rest = match[1].rpartition(")")
+            names = [name.strip() for name in listed.replace("|", ",", 1).split(",")]
+            if closer and not rest.strip() and all(name in self.states for name in names):
+                scanner.jump(match.end(1))
+                return names
+        name = self.word()
+        scanner.accept("|")
+        return [name, *self.names_until(")")]
+
     def entries(self) -> tuple[str, _Entries]:
         """The rest of a probability block, from the node's name."""
         scanner = self.scanner
-        position, name = scanner.position(), self.word()
-        scanner.accept("|")
-        entries = _Entries(tuple(self.names_until(")")), position)
+        position = scanner.position()
+        name, *parents = self.family()
+        entries = _Entries(tuple(parents), position)
         scanner.expect("{")
         while not scanner.accept("}"):
             position = scanner.position()

@@ -4,11 +4,13 @@ import math
 import re
 from bisect import bisect_right
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
 from thence.errors import Error, Position, Reason, error, unknown
 from thence.sources import Source
+from thence_kb import budget
 from thence_kb.networks.build import build_model, invalid
 from thence_kb.networks.formats.notes import Dialect, portable, restored
 from thence_kb.networks.formats.scanner import C_COMMENT, Scanner
@@ -37,7 +39,7 @@ def read(source: Source) -> Model:
     while not scanner.accept("}"):
         position = scanner.position()
         is_class = scanner.accept("define")
-        if scanner.accept("node"):
+        if scanner.accept("node") or scanner.accept("param"):
             name, attributes = scanner.take(), _node_attributes(scanner, classes)
             if is_class:
                 classes[name] = attributes
@@ -113,20 +115,24 @@ def _is_continuous(attributes: Attributes) -> bool:
 
 
 def _with_states(node: Node, attributes: Attributes) -> Node:
-    """States go by their names, or failing that by their titles, their levels or their indices."""
+    """A state goes by its name, or failing that by its title, its level or its index."""
     implied: tuple[str, ...] = tuple(attributes.words("levels"))
     if _is_continuous(attributes):
         if not implied:
             raise _unsupported(node, f"{node.name} is continuous; give it levels to make it discrete")
         implied, cuts = intervals(numbers(implied, node.name, node.position).tolist())
         node = replace(node, cuts=cuts)
-    for names in (attributes.words("states"), attributes.words("statetitles"), implied):
-        if names and all(names):
-            return replace(node, states=tuple(names))
-    count = attributes.text("numstates")
-    if not (count.isdecimal() and len(count) < 10 and 0 < int(count) <= _MAX_UNNAMED_STATES):
-        raise invalid(node, f"{node.name} has no states")
-    return replace(node, states=tuple(map(str, range(int(count)))))
+    if names := attributes.words("states"):
+        return replace(node, states=tuple(names))
+    titles = attributes["statetitles"].entries if attributes.words("statetitles") else []
+    if not implied:
+        count = attributes.text("numstates") or str(len(titles))
+        if not (count.isdecimal() and len(count) < 10 and 0 < int(count) <= _MAX_UNNAMED_STATES):
+            raise invalid(node, f"{node.name} has no states")
+        implied = tuple(map(str, range(int(count))))
+    return replace(
+        node, states=tuple(title or other for title, other in zip_longest(titles, implied, fillvalue=""))
+    )
 
 
 def _with_table(node: Node, attributes: Attributes, declared: dict[str, Node]) -> Node:
@@ -142,6 +148,9 @@ def _with_table(node: Node, attributes: Attributes, declared: dict[str, Node]) -
         return replace(node, table=_function(node, words, attributes))
     if "equation" in attributes:
         raise _unsupported(node, f"{node.name} has only an equation; in Netica, use Equation to Table")
+    if node.states and not node.parents and attributes.keys() & {"belief", "evidence", "value"}:
+        # People leave an input without a prior, and Netica, which has been run on this one, makes it uniform.
+        return replace(node, table=np.full(len(node.states), 1 / len(node.states)))
     return node
 
 
@@ -152,12 +161,22 @@ def _numbers(node: Node, words: list[str], impossible: float) -> Floats:
 
 def _probabilities(node: Node, words: list[str], row_count: int) -> Floats:
     width = len(node.states)
+    indices = _state_indices(node)
+    # "#" and an index stands for a whole row, in which that state is certain.
+    if certain := indices.keys() & words:
+        budget.reserve(len(words) * width * 16, f"the table of {node.name}", "give it fewer states")
+        rows_of = {word: ["1" if other == word else "0" for other in indices] for word in certain}
+        words = [entry for word in words for entry in rows_of.get(word, (word,))]
     values = _numbers(node, words, impossible=1 / width)
     if values.size != row_count * (width - 1) or width == 1:
         return values
     rows = values.reshape(row_count, width - 1)
     with np.errstate(all="ignore"):
         return np.column_stack([rows, np.maximum(1 - rows.sum(axis=1), 0)])
+
+
+def _state_indices(node: Node) -> dict[str, str]:
+    return {f"#{index}": state for index, state in enumerate(node.states)}
 
 
 def _function(node: Node, words: list[str], attributes: Attributes) -> Floats:
@@ -174,7 +193,7 @@ def _outcome(node: Node, word: str, attributes: Attributes) -> str:
     if word in _UNDEFINED or word == _IMPOSSIBLE:
         return node.states[0]
     if word.startswith("#"):
-        return {f"#{index}": state for index, state in enumerate(node.states)}.get(word, word)
+        return _state_indices(node).get(word, word)
     if "levels" not in attributes or word[:1].isalpha():
         return word
     value, *levels = numbers([word, *attributes.words("levels")], node.name, node.position).tolist()

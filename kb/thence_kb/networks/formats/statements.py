@@ -15,6 +15,17 @@ class Value(NamedTuple):
         """Its words and strings, however its brackets nest."""
         return self.syntax.words(self.text)
 
+    @property
+    def entries(self) -> list[str]:
+        """Those of a list with commas, where one that is left out is empty."""
+        entries = [""]
+        for token in self.syntax.token.findall(self.text):
+            if token == ",":
+                entries.append("")
+            elif token not in "()":
+                entries[-1] += unquoted(token)
+        return entries
+
 
 class Syntax:
     """Tokens and values, in a format with this pattern for a comment and this one for a word."""

@@ -7,17 +7,20 @@ and the .pvo has blocks of variables from the last in time to the first.
 import re
 from dataclasses import replace
 
+import numpy as np
+
 from thence.errors import Error, Position, Reason, error
 from thence.sources import Source
 from thence_kb import budget
 from thence_kb.networks.build import build_model, invalid
 from thence_kb.networks.model import Floats, Model, Node, Role
 from thence_kb.networks.ordering import decision_sequence
+from thence_kb.networks.rows import MAX_ROUNDING
 from thence_kb.networks.tables import full_table, numbers, table_text
 
 _SPARE_STATES = 10_000
-# pyAgrum, which lets the first parent vary fastest, ends every scope with the variable's name in this way.
-_PYAGRUM_SCOPE = re.compile(r"^\d++(?: \d++)++   # [^\s(|]++$", re.MULTILINE)
+# pyAgrum lets the first parent vary fastest. It puts a name after each scope, and indents the rows.
+_PYAGRUM_HEAD = re.compile(r"\s*+BAYES(?:[\d\s]++(?<=\d   )# .*+)++\s++\d++\s++(?<=\n  )\d")
 
 
 class _Words:
@@ -81,7 +84,7 @@ def read(source: Source) -> Model:
         raise words.fault(f"expected BAYES or ID but found {header[:40]!r}")
     variables = _variables(words)
     scopes = [_scope(words, len(variables)) for _ in range(words.integer("the number of tables"))]
-    if header == "BAYES" and len(_PYAGRUM_SCOPE.findall(words.text)) == len(scopes):
+    if _PYAGRUM_HEAD.match(words.text):
         scopes = [(*scope[-2::-1], *scope[-1:]) for scope in scopes]
     kinds, order = ["P"] * len(scopes), []
     if header == "ID":
@@ -96,7 +99,28 @@ def read(source: Source) -> Model:
         nodes[node.name] = node
     if words.taken < len(words.words):
         raise words.fault(f"there is more after the last of the {len(scopes)} tables")
-    return build_model(source.stem, nodes.values(), decision_order=order)
+    try:
+        return build_model(source.stem, nodes.values(), decision_order=order)
+    except Error:
+        if header == "BAYES" and (turned := _as_pgmpy_meant(nodes)):
+            return build_model(source.stem, turned)
+        raise
+
+
+def _as_pgmpy_meant(nodes: dict[str, Node]) -> list[Node] | None:
+    """pgmpy writes each table with its axes reversed. Only the sums of the rows show that it did."""
+    turned = []
+    for node in nodes.values():
+        shape = [len(nodes[name].states) for name in (*node.parents, node.name)]
+        try:
+            table = np.asarray(node.table, np.float64).reshape(shape, order="F")
+        except ValueError:
+            return None
+        with np.errstate(all="ignore"):
+            if not (np.abs(table.sum(axis=-1) - 1) <= MAX_ROUNDING).all():
+                return None
+        turned.append(replace(node, table=table))
+    return turned
 
 
 def _variables(words: _Words) -> list[Node]:
