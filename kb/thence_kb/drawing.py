@@ -153,9 +153,11 @@ def _bar(bar: Bar, colour: str) -> str:
         for width, fill in ((filled, colour), (_BAR_POINTS - filled, "#dde3ea"))
         if width
     )
+    # Under a wide title, a table that may stretch pulls the two parts of a bar apart.
+    whole = f'FIXEDSIZE="TRUE" WIDTH="{_BAR_POINTS}" HEIGHT="8"'
     return (
         f'<TD ALIGN="LEFT">{_small(bar.label + " ")}</TD>'
-        f'<TD><TABLE BORDER="0" CELLSPACING="0" CELLPADDING="0"><TR>{parts}</TR></TABLE></TD>'
+        f'<TD><TABLE {whole} BORDER="0" CELLSPACING="0" CELLPADDING="0"><TR>{parts}</TR></TABLE></TD>'
         f'<TD ALIGN="RIGHT">{_small(" " + bar.figure)}</TD>'
     )
 

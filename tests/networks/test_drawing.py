@@ -66,3 +66,12 @@ def test_unlikely_states_share_a_bar():
 def test_a_part_is_a_node_with_its_parents_and_children():
     graph = picture(read("m.yaml", DIAGRAM), Annotations(), around=["Forecast"])
     assert [vertex.title for vertex in graph.vertices] == ["Weather", "Forecast", "Umbrella"]
+
+
+def test_a_bar_stays_whole_under_a_wide_title():
+    svg = Graph([Vertex(1, "a long title " * 3, [], [Bar("x", 0.5, "50%")])], []).svg()
+    *_, filled, rest = (
+        [float(point.partition(",")[0]) for point in polygon.get("points").split()]
+        for polygon in ElementTree.fromstring(svg).findall(".//{*}polygon")
+    )
+    assert max(filled) == pytest.approx(min(rest))
