@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from tests.bayes.models import YES_NO, grid, naive_bayes, network, noisy_or, random_findings, random_network
+from tests.networks.models import read
 from thence.errors import Error, Reason
-from thence_kb.bayes import families
+from thence_kb.bayes import Network, families
 from thence_kb.bayes.factors import ExpectedCounts
 from thence_kb.bayes.pruning import Pruner
 from thence_kb.budget import Budget
@@ -207,3 +208,22 @@ def test_a_decision_network_answers_what_its_open_decisions_do_not_touch():
         assert net.posterior(evidence={"rain": "yes"}).evidence_probability == pytest.approx(0.3)
     with pytest.raises(Error, match="depends on how umbrella is decided"):
         net.posterior("wet")
+
+
+def test_a_rare_noisy_effect_keeps_its_digits():
+    text = (
+        "nodes:\n  A: {table: {yes: 1, no: 0}}\n  B: {states: [yes, no], noisy_or: {A: 1e-18}, leak: 1e-20}"
+    )
+    posterior = Network(read("m.yaml", text)).posterior("B")
+    assert posterior["B"]["yes"] == pytest.approx(1.01e-18, rel=1e-12, abs=0)
+
+
+def test_a_row_of_zeros_that_can_happen_is_refused():
+    text = """
+    nodes:
+      D: {options: [a, b]}
+      A: {table: {a: 0.5, b: 0.5}}
+      R: {states: [x, y], parents: [D, A], table: {b: {a: [0, 0]}}, otherwise: [0.3, 0.7]}
+    """
+    with pytest.raises(Error, match="R given D = b, A = a are all zero"):
+        Network(read("m.yaml", text))

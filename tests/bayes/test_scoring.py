@@ -94,3 +94,21 @@ def test_a_misspelt_column_is_an_error_unless_it_is_ignored(net):
 @pytest.mark.parametrize("table", [csv("Age,Smoker\n"), []])
 def test_a_table_without_rows(net, table):
     assert net.score(table).probabilities.shape == (0, 8)
+
+
+@pytest.mark.parametrize("copies", [1, 10])
+def test_a_decision_is_needed_only_by_the_rows_that_depend_on_it(client, net, examples, copies):
+    kb = client.kb("bayes-scoring")
+    kb.load(examples / "oil.yaml")
+    oil = kb.network("oil")
+    rows = [{"Test": "yes", "Report": "open"}, {"Seismic": "closed"}, {"Test": "no"}, {"Report": "open"}]
+    scores = oil.score(rows * copies, ["Oil"])
+    for index, row in enumerate(rows[:3]):
+        expected = oil.posterior("Oil", row)
+        assert scores[index]["Oil"] == pytest.approx(expected["Oil"])
+        assert scores.log_evidence[index] == pytest.approx(expected.log_evidence)
+    assert list(scores.errors) == list(range(3, 4 * copies, 4))
+    assert scores.errors[3].reason == Reason.INVALID_EVIDENCE
+    assert list(oil.score(rows, ["Report"]).errors) == [1, 3]
+    with pytest.raises(thence.Error, match="how Drill is decided"):
+        oil.score(rows)

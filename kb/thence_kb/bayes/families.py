@@ -11,9 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from thence_kb.bayes.factors import plan_beliefs
 from thence_kb.bayes.factors.graph import FactorGraph, Floats, Ints, ints
+from thence_kb.networks.build import invalid
 from thence_kb.networks.model import Model, Node, NoisyMax, Role
-from thence_kb.networks.tables import full_table
+from thence_kb.networks.tables import full_table, with_cause
 
 _LARGEST_MULTIPLIED_OUT = 512
 
@@ -69,10 +71,13 @@ def lower(model: Model) -> Families:
         sizes += [sizes[variable]] * len(parents)
         scopes[links[0]], tables[links[0]] = [links[0]], node.table.leak
         for before, parent, effect, link in zip(links, parents, node.table.effects, links[1:], strict=False):
-            scopes[link], tables[link] = [before, parent, link], _strongest(effect)
+            scopes[link], tables[link] = [before, parent, link], with_cause(np.eye(sizes[link]), effect)
     graph = FactorGraph.of(sizes, [scopes[variable] for variable in range(len(sizes))])
     values = graph.pack(tables[variable] for variable in range(len(sizes)))
-    return Families(graph, values, ints(list(scopes)))
+    families = Families(graph, values, ints(list(scopes)))
+    if any(node.role is Role.DECISION for node in nodes) and not values.all():
+        _fill_impossible_rows(families, model)
+    return families
 
 
 def _needs_chain(node: Node) -> bool:
@@ -81,11 +86,27 @@ def _needs_chain(node: Node) -> bool:
     return math.prod(map(len, node.table.effects)) * len(node.states) > _LARGEST_MULTIPLIED_OUT
 
 
-def _strongest(effect: Floats) -> Floats:
-    """P(the stronger of what went before and a parent's effect | what went before, the parent's state)."""
-    count = effect.shape[1]
-    table = np.zeros((count, *effect.shape))
-    for before in range(count):
-        table[before, :, :before] = effect[:, :before]
-        table[before, :, before] = effect[:, before:].sum(axis=1)
-    return table
+def _fill_impossible_rows(families: Families, model: Model) -> None:
+    """A row of zeros says that its parents' states never occur together. Check that, and fill it in."""
+    graph, values, nodes = families.graph, families.values, variable_nodes(model)
+    tables = {v: graph.table(values, v) for v in families.parents_first.tolist()}
+    blanks = {v: blank for v, table in tables.items() if (blank := ~table.any(axis=-1)).any()}
+    if not blanks:
+        return
+    for variable, blank in blanks.items():
+        tables[variable][blank] = 1 / tables[variable].shape[-1]
+    _, beliefs = plan_beliefs(graph, list(blanks), alternative="fill its rows of zeros").run(values)
+    for variable, blank in blanks.items():
+        belief, beliefs = np.split(beliefs, [tables[variable].size])
+        if len(reached := np.argwhere(blank & belief.reshape(tables[variable].shape).any(axis=-1))):
+            node = nodes[variable]
+            row = [
+                f"{name} = {model.nodes[name].states[state]}"
+                for name, state in zip(node.parents, reached[0], strict=True)
+            ]
+            where = f" given {', '.join(row)}" if row else ""
+            message = (
+                f"the probabilities of {node.name}{where} are all zero, but that case can happen; "
+                "add a state such as 'no result' for it, or rule the choice out by a large negative utility"
+            )
+            raise invalid(node, message)

@@ -72,7 +72,7 @@ class Network:
         do: Evidence | None = None,
     ) -> float:
         """The natural logarithm of the probability of the evidence, times that of any likelihoods."""
-        findings = self.variables.findings(evidence, likelihood, do)
+        findings = self._findings(evidence, likelihood, do)
         if self.variables.decisions:
             self._check_decided([], findings)
         return self._log_evidence(findings)
@@ -162,11 +162,10 @@ class Network:
     def score_states(self, rows: Rows, columns: Names, targets: Names | None = None) -> tuple[Floats, Floats]:
         """For each row, ln P(row) and the targets' distributions end to end: -inf and NaN if impossible.
 
-        A row has the index of a state, or -1, for each variable in `columns`.
+        A row has the index of a state, or -1, for each variable in `columns`. It is all NaN if it leaves
+        open a decision that it depends on.
         """
         observed, chosen = self.variables.numbers(columns), self._targets(targets)
-        if self.variables.decisions:
-            raise error(Reason.UNSUPPORTED, f"{self.model.name} has decisions, so it cannot score a table")
         rows = np.asarray(rows)
         if rows.ndim != 2 or rows.shape[1] != len(observed):
             raise error(
@@ -175,10 +174,14 @@ class Network:
             )
         if ((rows < -1) | (rows >= self._families.graph.sizes[observed])).any():
             raise error(Reason.UNKNOWN_STATE, "a row has an index that is neither -1 nor that of a state")
+        undecided: list[int] = []
+        if self.variables.decisions:
+            rows, observed, undecided = self._with_decisions(rows, observed, chosen.numbers.tolist())
         log_evidence, results = self._marginals.of_rows(
             np.require(rows, np.int32, ["C", "W"]), observed, chosen
         )
-        results[log_evidence == -math.inf] = math.nan
+        log_evidence[undecided] = math.nan
+        results[~np.isfinite(log_evidence)] = math.nan
         return log_evidence, results
 
     def independent(
@@ -229,6 +232,15 @@ class Network:
     def _names(self, names: Names) -> list[str]:
         return [self.variables.names[variable] for variable in self.variables.numbers(names)]
 
+    def _findings(
+        self, evidence: Evidence | None, likelihood: Likelihood | None, do: Evidence | None
+    ) -> Findings:
+        findings = self.variables.findings(evidence, likelihood, do)
+        if self.model.is_joint and len(findings.forced):
+            message = "a joint table does not say what causes what, so it cannot answer for an intervention"
+            raise error(Reason.INVALID_EVIDENCE, message)
+        return findings
+
     def _question(
         self,
         targets: Names | None,
@@ -236,7 +248,7 @@ class Network:
         likelihood: Likelihood | None,
         do: Evidence | None,
     ) -> tuple[Findings, Targets]:
-        findings, chosen = self.variables.findings(evidence, likelihood, do), self._targets(targets)
+        findings, chosen = self._findings(evidence, likelihood, do), self._targets(targets)
         if self.variables.decisions:
             if chosen is self._targets(None):
                 chosen = self._marginals.targets(sorted(self._settled(findings)))
@@ -262,17 +274,34 @@ class Network:
             n for n in self.model.parents_first if n in self.variables and n not in unsettled
         )
 
-    def _check_decided(self, targets: list[int], findings: Findings) -> None:
+    def _check_decided(
+        self, targets: list[int], findings: Findings, remedy: str = "give the choice as evidence"
+    ) -> None:
         needed = self._families.ancestry(targets + findings.variables(), set(findings.forced.tolist()))
         if undecided := [
             self.variables.names[v]
             for v in needed
             if v in self.variables.decisions and findings.states[v] < 0
         ]:
-            message = (
-                f"the answer depends on how {', '.join(undecided)} is decided; give the choice as evidence"
-            )
+            message = f"the answer depends on how {', '.join(undecided)} is decided; {remedy}"
             raise error(Reason.INVALID_EVIDENCE, message)
+
+    def _with_decisions(
+        self, rows: Rows, columns: list[int], targets: list[int]
+    ) -> tuple[Rows, list[int], list[int]]:
+        """The rows and columns with every decision taken, and the rows for which that was not harmless."""
+        decisions = sorted(self.variables.decisions)
+        given = self.variables.findings(None)
+        given.states[[decision for decision in decisions if decision in columns]] = 0
+        self._check_decided(targets, given, "give each row's choice in a column, or ask about other targets")
+        absent = [decision for decision in decisions if decision not in columns]
+        rows, columns = np.pad(rows, ((0, 0), (0, len(absent))), constant_values=-1), columns + absent
+        places = [columns.index(decision) for decision in decisions]
+        depends = np.array([np.isin(decisions, self._families.ancestry([column])) for column in columns])
+        needed = (rows >= 0) @ depends | np.isin(decisions, self._families.ancestry(targets))
+        undecided = np.flatnonzero((needed & (rows[:, places] < 0)).any(axis=1)).tolist()
+        rows[:, places] = np.maximum(rows[:, places], 0)
+        return rows, columns, undecided
 
     def _log_evidence(self, findings: Findings) -> float:
         log_evidence = self._pruner.marginals(findings, ints([]), 0)[0]

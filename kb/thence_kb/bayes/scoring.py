@@ -25,6 +25,9 @@ _BLANK, _UNKNOWN = -1, -2
 _NEARLY = 0.8
 _MOST_COMPARISONS = 250_000
 _IMPOSSIBLE = error(Reason.IMPOSSIBLE_EVIDENCE, "this row has probability 0")
+_UNDECIDED = error(
+    Reason.INVALID_EVIDENCE, "this row depends on a decision that it leaves open; give the choice"
+)
 
 # From rows of the named variables' states: each row's ln P (-inf if impossible), its numbers, and any errors.
 Scorer = Callable[[Rows, list[str]], tuple[Floats, Floats, dict[int, Error]]]
@@ -51,7 +54,9 @@ def score_table(
     """A column named after a variable is evidence, unless it is in `ignore`. There is at least one page."""
 
     def score(rows: Rows, names: list[str]) -> tuple[Floats, Floats, dict[int, Error]]:
-        return *network.score_states(rows, names, targets), {}
+        log_evidence, results = network.score_states(rows, names, targets)
+        undecided = np.flatnonzero(np.isnan(log_evidence)).tolist()
+        return log_evidence, results, dict.fromkeys(undecided, _UNDECIDED)
 
     return score_pages(network.variables, table, score, ignore=ignore, echo=echo)
 

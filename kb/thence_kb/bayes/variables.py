@@ -127,7 +127,7 @@ class Variables:
 
     def _weights(self, variable: int, given: Mapping[Any, float] | Sequence[float]) -> Floats:
         node = self.nodes[variable]
-        if isinstance(given, Mapping):
+        if hasattr(given, "items"):  # a pandas series is no Mapping
             by_state = {self.state(variable, state): weight for state, weight in given.items()}
             if len(by_state) < len(given):
                 raise _bad_likelihood(node, "names a state twice")

@@ -6,13 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from thence_kb.bayes.factors import plan_beliefs
 from thence_kb.bayes.factors.graph import Floats
-from thence_kb.bayes.families import Families, lower, variable_nodes
+from thence_kb.bayes.families import lower, variable_nodes
 from thence_kb.bayes.variables import Findings, Variables
 from thence_kb.decision.graph import Graph
 from thence_kb.decision.kernel import ROUNDING
-from thence_kb.networks.build import invalid
 from thence_kb.networks.model import Model, Node, Role
 from thence_kb.networks.tables import full_table
 
@@ -39,8 +37,6 @@ class Lowered:
         scopes = [tuple(variables.numbers(node.parents)) for node in utilities]
         graph = Graph(variables.names, factors.sizes.tolist(), parents, decisions, scopes)
         tables = [factors.table(families.values, variable) for variable in range(len(factors))]
-        if decisions:
-            _fill_impossible_rows(families, tables, model)
         return Lowered(variables, graph, tables, utilities)
 
     @cached_property
@@ -71,30 +67,3 @@ class Lowered:
 
     def states(self, variable: int) -> tuple[str, ...]:
         return self.variables.nodes[variable].states
-
-
-def _fill_impossible_rows(families: Families, tables: list[Floats], model: Model) -> None:
-    """A row of zeros says that its parents' states never occur together. Check that, and fill it in."""
-    if families.values.all():
-        return
-    blanks = {v: blank for v in families.parents_first.tolist() if (blank := ~tables[v].any(axis=-1)).any()}
-    if not blanks:
-        return
-    for variable, blank in blanks.items():
-        tables[variable][blank] = 1 / tables[variable].shape[-1]
-    _, beliefs = plan_beliefs(families.graph, list(blanks), alternative="fill its rows of zeros").run(
-        families.values
-    )
-    nodes = variable_nodes(model)
-    for variable, blank in blanks.items():
-        belief, beliefs = np.split(beliefs, [tables[variable].size])
-        if len(reached := np.argwhere(blank & belief.reshape(tables[variable].shape).any(axis=-1))):
-            node = nodes[variable]
-            row = [
-                f"{name} = {model.nodes[name].states[state]}"
-                for name, state in zip(node.parents, reached[0], strict=True)
-            ]
-            where = f" given {', '.join(row)}" if row else ""
-            raise invalid(
-                node, f"the probabilities of {node.name}{where} are all zero, but that case can happen"
-            )

@@ -50,7 +50,8 @@ def normalised(
         else:
             good = errors <= np.minimum(widths * ROUNDING_PER_ENTRY, MAX_ROUNDING) + _EXACT
         if zero_rows_allowed:
-            good |= sums == 0
+            may_be_zero = [block.part == "table" for block in blocks]  # unlike a noisy node's causes
+            good |= (sums == 0) & np.repeat(may_be_zero, row_counts)
         if not (good.all() and values.min() >= 0):
             good &= np.minimum.reduceat(values, starts) >= 0
             _refuse(blocks, row_counts, int(good.argmin()), locate_row)

@@ -83,15 +83,26 @@ def full_table(node: Node) -> Floats:
         raise too_many_parents(node, "YAML and XDSL keep it noisy")
     size = math.prod(len(effect) for effect in node.table.effects) * len(node.states)
     budget.reserve(min(size, 1 << 200) * 64, f"the full table of {node.name}", "YAML and XDSL keep it noisy")
-    # The outcome is no stronger than a state exactly when every cause is no stronger.
-    at_most = _tails(node.table.leak)
+    table = node.table.leak
     for effect in node.table.effects:
-        at_most = at_most[..., np.newaxis, :] * _tails(effect)
-    return np.maximum(-np.diff(at_most, axis=-1, append=0), 0.0) + 0.0
+        table = with_cause(table, effect)
+    return table
 
 
-def _tails(rows: Floats) -> Floats:
-    return np.cumsum(rows[..., ::-1], axis=-1)[..., ::-1]
+def with_cause(table: Floats, effect: Floats) -> Floats:
+    """The distribution of the stronger of a table's outcome and a cause's, with an axis for the cause.
+
+    Nothing is subtracted, so the chance of a rare effect keeps its digits.
+    """
+    before = table[..., np.newaxis, :]
+    return before * (effect + _weaker(effect)) + _weaker(before) * effect
+
+
+def _weaker(rows: Floats) -> Floats:
+    """For each state, the probability of those after it."""
+    sums = np.zeros(rows.shape)
+    sums[..., :-1] = np.cumsum(rows[..., :0:-1], axis=-1)[..., ::-1]
+    return sums
 
 
 def row_index(name: str, parents: Sequence[Node], labels: Sequence[str], position: Position | None) -> int:
