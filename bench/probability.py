@@ -26,7 +26,7 @@ SECOND_CHANCE_UNDER = 3
 LARGER = ("grid_10", "grid_14", "hmm_10000", "smokers_16", "smokers_20")
 
 _makers = runpy.run_path(str(FOLDER / "generate.py"))
-_widths = itertools.count(1)
+_runs = itertools.count()
 
 
 def program(name: str) -> str:
@@ -36,9 +36,10 @@ def program(name: str) -> str:
 
 def thence_seconds(kb: thence.KnowledgeBase, text: str, expected: dict[str, float]) -> tuple[float, str]:
     def solve() -> Probabilities:
-        # One more query, on a choice of another size each time, keeps the last compilation from serving.
-        heads = "; ".join(f"0.001::fresh({index})" for index in range(next(_widths) % 70 + 1))
-        kb.load(thence.Source("model.pl", f"{text}\n{heads}.\nquery(fresh(0)).".encode()), timeout=120)
+        # Seven trivial queries that spell the run's number keep an earlier compilation from serving.
+        run = next(_runs)
+        fresh = "".join(f"\nquery({run >> bit & 1} * {bit + 1} > 0)." for bit in range(7))
+        kb.load(thence.Source("model.pl", (text + fresh).encode()), timeout=120)
         answer = kb.probabilities(timeout=120)
         assert not answer.inference.reused
         assert all(abs(answer[atom] - p) < 1e-9 for atom, p in expected.items())

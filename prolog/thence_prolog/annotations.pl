@@ -80,8 +80,8 @@ disjuncts(Head) -->
 outcome(Disjunct, Outcome) :-
     (   annotated(Disjunct, Outcome0)
     ->  Outcome = Outcome0
-    ;   probabilistic_error('INVALID_MODEL', "each head of a disjunction needs a probability, and ~q has none",
-                            [Disjunct])
+    ;   probabilistic_error('INVALID_MODEL',
+                            "each head of a disjunction needs a probability, and ~q has none", [Disjunct])
     ).
 
 annotated(Term, _) :- var(Term), !, fail.
@@ -107,7 +107,8 @@ outcome_clause(Id, Outcomes, Variables, Body, _-Head, Clause, Index, Next) :-
 
 marked_clause(Atom, Mark, Body, Clause) :-
     (   \+ callable(Atom)
-    ->  probabilistic_error('INVALID_MODEL', "an annotation belongs on an atom or a compound term, not on ~q", [Atom])
+    ->  probabilistic_error('INVALID_MODEL', "an annotation belongs on an atom or a compound term, not on ~q",
+                            [Atom])
     ;   Body == true
     ->  Clause = (Atom :- '$uncertain'(Mark))
     ;   Clause = (Atom :- '$uncertain'(Mark), Body)
@@ -180,7 +181,8 @@ outcome_probabilities(Outcomes, Probabilities) :-
     (   Total =< 1.000001
     ->  true
     ;   pairs_keys_values(Outcomes, _, Heads),
-        probabilistic_error('INVALID_MODEL', "the probabilities of ~q exclude each other but sum to ~w", [Heads, Total])
+        probabilistic_error('INVALID_MODEL', "the probabilities of ~q exclude each other but sum to ~w",
+                            [Heads, Total])
     ).
 
 decided(Annotation-_) :-

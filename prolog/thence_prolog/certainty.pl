@@ -157,7 +157,8 @@ own(Head) :-
     own(Name, Arity).
 
 is_procedural(Name) :-
-    memberchk(Name, [assert, asserta, assertz, retract, retractall, nb_setval, b_setval, flag, repeat, catch]).
+    memberchk(Name, [assert, asserta, assertz, retract, retractall, nb_setval, b_setval, flag, repeat,
+                     catch]).
 
 %   Search the call graph depth first, raise each caller to the level of what it calls, and only then
 %   publish, so that an interrupted analysis leaves nothing half done.

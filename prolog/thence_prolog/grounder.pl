@@ -191,7 +191,8 @@ cutting(IfThen, Choice, Mode) --> cutting((IfThen ; fail), Choice, Mode).
 
 certainly(Goal) :-
     (   goal_level(Goal, 3)
-    ->  fault('INVALID_MODEL', "a cut follows ~q, which is uncertain; write once/1 or an if-then-else instead", [Goal])
+    ->  fault('INVALID_MODEL', "a cut follows ~q, which is uncertain; write once/1 or an if-then-else instead",
+              [Goal])
     ;   guarded(Goal)
     ).
 
@@ -302,7 +303,9 @@ add_to_totals(Amount-0, Totals0, Totals) :-
 add_to_totals(Amount-Literal, Totals0, Totals) :-
     findall(Total-Body,
             ( member(Total0-SoFar, Totals0),
-              ( guarded(Total is Total0 + Amount), Chosen = Literal ; Total = Total0, Chosen is Literal xor 1 ),
+              (   guarded(Total is Total0 + Amount), Chosen = Literal
+              ;   Total = Total0, Chosen is Literal xor 1
+              ),
               phrase(( assume(SoFar), assume(Chosen) ), Body)
             ),
             Ways),

@@ -21,6 +21,11 @@ rewritten(once(Goal), (Goal -> true ; fail)).
 rewritten(ignore(Goal), (Goal -> true ; true)).
 rewritten(forall(Case, Goal), \+ (Case, \+ Goal)).
 rewritten(_^Goal, Goal).
+rewritten(Module:Goal, Goal) :-
+    (   var(Module)
+    ->  true
+    ;   catch(thence_guard:unqualified(Module:true, _), error(_, _), fail)
+    ).
 rewritten(phrase(Body, List), phrase(Body, List, [])).
 rewritten(phrase(Body, List, Rest), Goal) :-
     (   var(Body)
@@ -56,9 +61,11 @@ collection(findall(Item, Inner, List), Inner, list(Item, List), true).
 collection(findall(Item, Inner, List, Tail), Inner, list(Item, Items), append(Items, Tail, List)).
 collection(all(Item, Inner, Set), Inner, list(Item, Items), (Items \== [], list_to_set(Items, Set))).
 collection(all_or_none(Item, Inner, Set), Inner, list(Item, Items), list_to_set(Items, Set)).
-collection(bagof(Item, Inner, Bag), Inner, list(Free-Item, Pairs), bagof(Item, Pairs^member(Free-Item, Pairs), Bag)) :-
+collection(bagof(Item, Inner, Bag), Inner, list(Free-Item, Pairs),
+           bagof(Item, Pairs^member(Free-Item, Pairs), Bag)) :-
     free_variables(Item, Inner, Free).
-collection(setof(Item, Inner, Set), Inner, list(Free-Item, Pairs), setof(Item, Pairs^member(Free-Item, Pairs), Set)) :-
+collection(setof(Item, Inner, Set), Inner, list(Free-Item, Pairs),
+           setof(Item, Pairs^member(Free-Item, Pairs), Set)) :-
     free_variables(Item, Inner, Free).
 collection(aggregate_all(What, Inner, Result), Inner, Fold, Finish) :-
     (   What == count
@@ -137,5 +144,6 @@ library_clause(select_weighted(Id, [Weight|Weights], [First|Others], Value, Rest
                  ->  Value-Rest = First-Others
                  ;   Rest = [First|Rest1], select_weighted(Id, Weights, Others, Value, Rest1)
                  ) )).
-library_clause(selects_first(Id, Share, Weights, Values), '$uncertain'(choice(library, 0, [Share-Head], [Head]))) :-
+library_clause(selects_first(Id, Share, Weights, Values),
+               '$uncertain'(choice(library, 0, [Share-Head], [Head]))) :-
     Head = selects_first(Id, Share, Weights, Values).

@@ -94,7 +94,7 @@ MEANINGS = {
     ),
     "branching certain recursion": (
         COINS
-        + "f(0,0). f(1,1). f(N,F) :- N > 1, A is N-1, B is N-2, f(A,X), f(B,Y), F is X+Y. a :- f(90,_), c(1).",
+        + "f(0,0). f(1,1). f(N,F) :- N>1, A is N-1, B is N-2, f(A,X), f(B,Y), F is X+Y. a :- f(90,_), c(1).",
         "a",
         {"a": 0.3},
     ),
@@ -106,6 +106,7 @@ MEANINGS = {
     ),
     "a constraint in a body": (COINS + "a :- dif(X, 1), c(X).", "a", {"a": 0.7}),
     "select_uniform": ("a(X) :- select_uniform(k, [x, y, z], X, _).", "a(z)", {"a(z)": 1 / 3}),
+    "a goal with a module": (COINS + "a :- user:c(X), lists:member(X, [2]).", "a", {"a": 0.4}),
     "possible": (COINS + "a :- possible(c(1)).", "a", {"a": 1}),
     "unknown predicates that fail": (
         COINS + ":- unknown(fail). b :- missing. a :- \\+ b, c(1).",
@@ -137,6 +138,7 @@ FAULTS = {
         "of a",
     ),
     "a misspelt predicate": ("0.5::rain. a :- rian.", "UNKNOWN_PREDICATE", "did you mean rain/0"),
+    "a forbidden module": ("0.5::b. a :- b, thence_grounder:b.", "FORBIDDEN_PREDICATE", "thence_grounder"),
     "a forbidden goal": ("0.5::b. a :- b, getenv('HOME', _).", "FORBIDDEN_PREDICATE", "getenv/2"),
     "a forbidden goal built at run time": (
         "0.5::b. a :- G =.. [getenv, 'HOME', _], findall(x, (b, G), _).",

@@ -1,5 +1,7 @@
 """The choice among the exact methods, by price."""
 
+import functools
+import importlib
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
@@ -40,6 +42,7 @@ def compile_formula(formula: Formula, targets: Sequence[int], evidence: Sequence
     """A method that serves any weights and evidence. The `evidence` given here only helps to price it."""
     if _has_few_worlds(formula, targets):
         return Enumeration(formula, targets)
+    _load_kernels()
     tree = _affordable_tree(formula, targets)
     if tree and tree.work < _CHEAP_WORK + _CHEAP_WORK_FOR_EACH_NODE * len(formula.nodes):
         return tree
@@ -61,6 +64,13 @@ def too_large(formula: Formula) -> Error:
         "time and memory; ask for an estimate by sampling instead"
     )
     return error(Reason.TOO_LARGE, message, choices=len(formula.sizes))
+
+
+@functools.cache
+def _load_kernels() -> None:
+    with budget.paused():
+        for module in ("junction", "diagram"):
+            importlib.import_module(f"{__package__}.{module}")
 
 
 def _has_few_worlds(formula: Formula, targets: Sequence[int]) -> bool:
