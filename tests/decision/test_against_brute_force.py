@@ -1,6 +1,7 @@
 """Random small diagrams, under each reading and with each kind of plan."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,17 +10,19 @@ from pytest import approx
 import thence
 from tests.decision.brute_force import BruteForce
 from tests.decision.diagrams import affected, random_findings, random_model
-from thence_kb.decision import Diagram, distribution, information, marginals, problem, working
+from thence_kb.decision import Diagram, distribution, information, marginals, plan, problem, working
 from thence_kb.networks.model import Role
 
 SEEDS = range(120)
 MOST_STRATEGIES = 1500
 
 
-@pytest.fixture(params=["one plan for any evidence", "a plan for the evidence"], autouse=True)
+@pytest.fixture(params=["one plan for any evidence", "a plan for the evidence", "in logarithms"], autouse=True)
 def plans(request, monkeypatch):
     if request.param == "a plan for the evidence":
         monkeypatch.setattr(problem.Problem, "general", None)
+    if request.param == "in logarithms":
+        monkeypatch.setattr(plan, "Program", partial(plan.Program, in_logs=True))
 
 
 def close(expected):

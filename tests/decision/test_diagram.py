@@ -236,3 +236,33 @@ def test_threads_may_share_a_diagram():
     expected = [diagram.decide(case).expected_utility for case in cases]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda case: diagram.decide(case).expected_utility, cases * 5)) == expected * 5
+
+
+def test_rare_losses_are_told_apart():
+    nodes = [
+        choice("Design", "cheap safe"),
+        chance("Failure", "yes no", [[1e-12, 1 - 1e-12], [1e-13, 1 - 1e-13]], "Design"),
+        utility("Loss", [-1, 0], "Failure"),
+    ]
+    solution = Diagram(model_of(*nodes)).decide()
+    assert (solution.best, solution.ties, solution.policy["Design"][{}].best) == ("safe", (), "safe")
+    assert solution.expected_utility == approx(-1e-13, rel=1e-9, abs=0)
+
+
+def test_breaking_even_is_worth_exactly_nothing():
+    nodes = [chance("Die", "a b c", [0.1, 0.2, 0.7]), choice("Bet", "yes no")]
+    solution = Diagram(model_of(*nodes, utility("U", [[7, 7, -3], [0, 0, 0]], "Bet", "Die"))).decide()
+    assert (solution.expected_utility, solution.options) == (0, {"yes": 0, "no": 0})
+
+
+def test_a_huge_penalty_does_not_swamp_the_rest_in_logarithms():
+    nodes = [
+        chance("Rare", "yes no", [1e-300, 1]),
+        chance("Seen", "yes no", [[1, 0], [1e-300, 1]], "Rare"),
+        choice("Act", "never yes no"),
+        utility("U", [[-1e30, -1e30], [-1, 2], [3, 1]], "Act", "Rare"),
+        utility("Fee", [0, -1, 2], "Act"),
+    ]
+    solution = Diagram(model_of(*nodes)).decide({"Seen": "yes"})
+    assert solution.options == approx({"never": -1e30, "yes": -0.5, "no": 4})
+    assert solution.policy["Act"][{}].utilities == approx(solution.options)

@@ -2,6 +2,7 @@
 
 Tables and steps are those of `bayes.factors.planning_kernels`, with one more kind of step. A table that
 carries utility has a last axis of two: a probability, and that probability times an expected utility.
+Logarithms have no sign, so with them the axis is three: the second part holds gains and the third losses.
 """
 
 import math
@@ -24,6 +25,9 @@ VARIABLE, TABLE, LIKELIHOODS = range(3)
 LOG_MASS, UTILITY, OPTIONS = range(3)
 # Utilities that differ by less than this share of their size differ by rounding alone.
 ROUNDING = 1e-12
+# The least and the most that is allowed on top of that, for the rounding in long sums.
+Slack = tuple[float, float]
+SLACK_FACTOR = 100
 # A table is `stale` if it is an input that has changed, or the output of a step that is due to run again.
 CHANGED, _DUE = 1, 2
 
@@ -41,6 +45,19 @@ def _weight(value: float, in_logs: bool) -> float:
 def _ratio(top: float, bottom: float, in_logs: bool) -> float:
     """NaN where both are zero."""
     return math.exp(top - bottom) if in_logs else top / bottom
+
+
+@helper
+def _utility(table: Floats, at: int, in_logs: bool) -> float:
+    """The expected utility in the cell that starts at `at`."""
+    gain = _ratio(table[at + 1], table[at], in_logs)
+    return gain - _ratio(table[at + 2], table[at], in_logs) if in_logs else gain
+
+
+@helper
+def _tidy(utility: float, slack: Slack) -> float:
+    """Zero, if it is what rounding leaves when gains and losses cancel."""
+    return 0.0 if abs(utility) * SLACK_FACTOR < slack[0] else utility
 
 
 @helper
@@ -64,7 +81,7 @@ def _enter(
 
 @helper
 def _choose(
-    policy: Floats, belief: Floats, allowed: Floats, options: int, slack: float, in_logs: bool
+    policy: Floats, belief: Floats, allowed: Floats, options: int, slack: Slack, in_logs: bool
 ) -> None:
     """The first of the best options wins, and in a row that cannot happen the first that is allowed."""
     no, yes = _weight(0.0, in_logs), _weight(1.0, in_logs)
@@ -73,28 +90,37 @@ def _choose(
         for cell in range(row, row + options):
             policy[cell] = no
             if allowed[cell] != no:
-                utility = _ratio(belief[2 * cell + 1], belief[2 * cell], in_logs)
+                utility = _utility(belief, (2 + in_logs) * cell, in_logs)
                 if utility > to_beat:
-                    best, to_beat = cell, utility + ROUNDING * abs(utility) + slack
+                    rounding = ROUNDING * abs(utility)
+                    best, to_beat = (
+                        cell,
+                        utility + rounding + min(max(SLACK_FACTOR * rounding, slack[0]), slack[1]),
+                    )
                 elif best < 0:
                     best = cell
         policy[best] = yes
 
 
 @helper
-def _summarise(result: Floats, offered: Floats, taken: Floats, scale: float, in_logs: bool) -> None:
+def _summarise(
+    result: Floats, offered: Floats, taken: Floats, scale: float, slack: Slack, in_logs: bool
+) -> None:
     """`offered` and `taken` are over the first decision, without its policy and with it."""
-    options, peak, mass, worth = len(taken) // 2, -math.inf, 0.0, 0.0
+    parts = 2 + in_logs
+    options, peak, mass, worth = len(taken) // parts, -math.inf, 0.0, 0.0
     for option in range(options):
-        peak = max(peak, taken[2 * option])
+        peak = max(peak, taken[parts * option])
     for option in range(options):
-        mass += _ratio(taken[2 * option], peak, in_logs)
-        worth += _ratio(taken[2 * option + 1], peak, in_logs)
+        weight = _ratio(taken[parts * option], peak, in_logs)
+        if weight > 0:
+            mass += weight
+            worth += weight * _utility(taken, parts * option, in_logs)
     for option in range(options):
-        result[OPTIONS + option] = _ratio(offered[2 * option + 1], offered[2 * option], in_logs)
-        result[OPTIONS + options + option] = _ratio(taken[2 * option], peak, in_logs) / mass
+        result[OPTIONS + option] = _tidy(_utility(offered, parts * option, in_logs), slack)
+        result[OPTIONS + options + option] = _ratio(taken[parts * option], peak, in_logs) / mass
     log_mass = (peak if in_logs else math.log(peak) + scale * math.log(2)) + math.log(mass)
-    result[LOG_MASS], result[UTILITY] = log_mass if mass > 0 else -math.inf, worth / mass
+    result[LOG_MASS], result[UTILITY] = log_mass if mass > 0 else -math.inf, _tidy(worth / mass, slack)
 
 
 @kernel_with(inline="always")
@@ -118,7 +144,7 @@ def solve_rows(
     results: Floats,
     summary: int,
     stop: int,
-    slack: float,
+    slack: Slack,
     in_logs: bool,
     first_row: int,
     block: int,
@@ -186,6 +212,7 @@ def solve_rows(
             _values(arena, tables, offered),
             _values(arena, tables, taken),
             scales[taken],
+            slack,
             in_logs,
         )
         cells += 2 * len(tables)

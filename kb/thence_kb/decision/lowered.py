@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from thence_kb.bayes.factors.graph import Floats
 from thence_kb.bayes.families import lower, variable_nodes
 from thence_kb.bayes.variables import Findings, Variables
 from thence_kb.decision.graph import Graph
-from thence_kb.decision.kernel import ROUNDING
+from thence_kb.decision.kernel import ROUNDING, SLACK_FACTOR, Slack
 from thence_kb.networks.model import Model, Node, Role
 from thence_kb.networks.tables import full_table
 
@@ -45,13 +45,15 @@ class Lowered:
         return [full_table(node) for node in self.utilities]
 
     @cached_property
-    def slack(self) -> float:
-        """A utility too small to be anything but rounding, even beside a total of zero.
+    def slack(self) -> Slack:
+        """It follows the smallest utility, since the largest may be a penalty that stands for "never".
 
-        It follows the smallest utility, since the largest may be a penalty that stands for "never".
+        Without both gains and losses to cancel, a tiny total is no rounding but the cost of a rare event.
         """
-        sizes = np.abs(np.concatenate(self.payoffs, axis=None))
-        return 100 * ROUNDING * float(sizes.min(where=sizes > 0, initial=sizes.max()))
+        payoffs = np.concatenate(self.payoffs, axis=None)
+        sizes = np.abs(payoffs)
+        most = SLACK_FACTOR * ROUNDING * float(sizes.min(where=sizes > 0, initial=sizes.max()))
+        return most if payoffs.min() < 0 < payoffs.max() else 0.0, most
 
     @cached_property
     def _no_likelihoods(self) -> Floats:
@@ -63,7 +65,10 @@ class Lowered:
 
     def tolerance(self, utility: Utility) -> Utility:
         """How far another utility must be from this one to differ."""
-        return ROUNDING * abs(utility) + self.slack
+        rounding, (least, most) = ROUNDING * abs(utility), self.slack
+        if least == most:
+            return rounding + most
+        return cast(Utility, rounding + np.minimum(SLACK_FACTOR * rounding, most))
 
     def states(self, variable: int) -> tuple[str, ...]:
         return self.variables.nodes[variable].states

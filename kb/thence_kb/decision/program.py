@@ -7,6 +7,7 @@ is one more axis, and that rule one more table, so the kernels of Bayesian infer
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ SOLVING = "solving this diagram"
 ALTERNATIVE = "fix some decisions, give more evidence, or ask for limited memory"
 # [a, b, c] is 1 if part a of one pair times part b of another adds to part c of their product.
 _PAIR_PRODUCT = np.array([[[1.0, 0], [0, 1]], [[0, 1], [0, 0]]])
+# In logarithms, gains and losses are apart. Raising all utilities above zero would lose the small ones.
+_TRIPLE_PRODUCT = np.array([np.eye(3), np.outer([1, 0, 0], [0, 1, 0]), np.outer([1, 0, 0], [0, 0, 1])])
 _LONGEST_KEPT_ARENA = 1 << 22
 
 
@@ -46,11 +49,13 @@ class Builder:
     """Writes a program. Tables are numbered in the order in which they are made."""
 
     def __init__(self, sizes: Sequence[int]) -> None:
-        self.sizes = list(sizes)
+        self.sizes = sizes
+        self.pair_count = 0  # the pair axes are numbered after the variables
         self.scopes: list[Scope] = []  # of each table, without its pair axis
         self.pair_axes: list[Scope] = []  # of each table: one variable or none
         self.inputs: dict[int, Floats | float] = {}
         self.utilities: dict[int, Floats] = {}
+        self.rules: list[int] = []  # the tables that say how pairs multiply
         self.steps: list[tuple[int, int, int, int]] = []
         self.one = self.input((), 1.0)
 
@@ -72,7 +77,7 @@ class Builder:
         if len(self.scopes[left]) > len(self.scopes[right]):
             left, right, lefts, rights = right, left, rights, lefts
         outs = self._pair_axis()
-        rule = self.input(lefts + rights + outs, _PAIR_PRODUCT)
+        self.rules.append(rule := self._table(lefts + rights + outs, ()))
         return self._step(
             self._step(left, rule, self.scopes[left], rights + outs, SUM), right, scope, outs, SUM
         )
@@ -92,8 +97,8 @@ class Builder:
         return len(self.scopes) - 1
 
     def _pair_axis(self) -> Scope:
-        self.sizes.append(2)
-        return (len(self.sizes) - 1,)
+        self.pair_count += 1
+        return (len(self.sizes) + self.pair_count - 1,)
 
 
 class _Workspace(NamedTuple):
@@ -106,12 +111,21 @@ class _Workspace(NamedTuple):
 class Program:
     """`summary` is a table of pairs over the first decision, made by a step whose successor adds its policy.
 
-    Each of the `indicators` is a row as `kernel` describes. `slack` is the least utility that counts.
+    Each of the `indicators` is a row as `kernel` describes.
     """
 
-    def __init__(self, builder: Builder, indicators: Collection[Scope], summary: int, slack: float) -> None:
+    def __init__(
+        self,
+        builder: Builder,
+        indicators: Collection[Scope],
+        summary: int,
+        slack: kernel.Slack,
+        in_logs: bool = False,
+    ) -> None:
+        parts = 3 if in_logs else 2
+        sizes = [*builder.sizes, *[parts] * builder.pair_count]
         axes = [scope + pair for scope, pair in zip(builder.scopes, builder.pair_axes, strict=True)]
-        self._shapes = [[builder.sizes[variable] for variable in scope] for scope in axes]
+        self._shapes = [[sizes[variable] for variable in scope] for scope in axes]
         lengths = [math.prod(shape) for shape in self._shapes]
         self._length = sum(lengths)
         budget.reserve(8 * self._length, SOLVING, ALTERNATIVE)
@@ -119,16 +133,17 @@ class Program:
         self._tables = np.column_stack((bounds[:-1], bounds[1:], lengths, starts(lengths)[:-1]))
         self._steps = np.array(builder.steps, np.int64)
         self._layout = (
-            ints(builder.sizes),
+            ints(sizes),
             ints(list(chain.from_iterable(axes))),
             self._tables,
             self._steps,
             np.array(list(indicators), np.int64).reshape(-1, 3),
         )
-        self._inputs, self._utilities = builder.inputs, builder.utilities
+        self._builder, self._is_in_logs = builder, in_logs
+        self._again = partial(Program, builder, indicators, summary, slack)
         self._made_by = {step[OUT]: index for index, step in enumerate(builder.steps)}
         self._summary = self._made_by[summary]
-        self._width = kernel.OPTIONS + lengths[summary]
+        self._width = kernel.OPTIONS + 2 * lengths[summary] // parts
         self._slack = slack
         self._idle: list[_Workspace] = []
 
@@ -138,18 +153,17 @@ class Program:
         likelihoods: Floats,
         inputs: Mapping[int, Floats] | None = None,
         outputs: Sequence[int] = (),
-        in_logs: bool = False,
     ) -> tuple[Floats, list[Floats]]:
         """A row of results for each row of states, and the `outputs` as the last row left them.
 
         `inputs` replace the values of tables, for this run and later ones. Pairs come out on a last axis.
         """
         try:
-            workspace = self._workspace(in_logs) if in_logs else self._idle.pop()
+            workspace = self._idle.pop()
         except IndexError:
-            workspace = self._workspace(in_logs)
+            workspace = self._workspace()
         if inputs:
-            self._fill(workspace, inputs, in_logs)
+            self._fill(workspace, inputs)
         results = np.empty((len(rows), self._width))
         stop = (
             max(self._summary + 1, *map(self._made_by.__getitem__, outputs)) if outputs else self._summary + 1
@@ -165,50 +179,52 @@ class Program:
                 self._summary,
                 stop + 1,
                 self._slack,
-                in_logs,
+                self._is_in_logs,
                 row,
                 block,
             )
             if status == DONE:
                 break
             if status == NEEDS_LOGS:
-                return self._run_in_logs(rows, likelihoods, inputs, outputs)
+                return self._in_logs.run(rows, likelihoods, inputs, outputs)
             budget.check()
-        tables = [self._view(workspace.arena, table).copy() for table in outputs] if outputs else []
-        if self._length <= _LONGEST_KEPT_ARENA and not in_logs:
+        tables = [self._output(workspace.arena, table) for table in outputs] if outputs else []
+        if self._length <= _LONGEST_KEPT_ARENA and not self._is_in_logs:
             self._idle.append(workspace)
         return results, tables
 
-    def _run_in_logs(
-        self, rows: Ints, likelihoods: Floats, inputs: Mapping[int, Floats] | None, outputs: Sequence[int]
-    ) -> tuple[Floats, list[Floats]]:
-        """For probabilities too far apart for one scale. Logarithms need utilities raised to zero or more."""
-        results, logs = self.run(rows, likelihoods, inputs, outputs, in_logs=True)
-        floor = sum(float(utilities.min()) for utilities in self._utilities.values())
-        results[:, kernel.UTILITY : (self._width + kernel.OPTIONS) // 2] += floor
-        tables = [np.exp(table - np.nan_to_num(table.max())) for table in logs]
-        for output, table in zip(outputs, tables, strict=True):
-            if self._steps[self._made_by[output], -1] != kernel.CHOOSE:
-                table[..., 1] += floor * table[..., 0]
-        return results, tables
+    @cached_property
+    def _in_logs(self) -> "Program":
+        """For probabilities too far apart for one scale."""
+        return self._again(in_logs=True)
 
-    def _workspace(self, in_logs: bool) -> _Workspace:
+    def _workspace(self) -> _Workspace:
         budget.reserve(8 * self._length, SOLVING, ALTERNATIVE)
         count = len(self._tables)
         workspace = _Workspace(
             np.empty(self._length), np.zeros(count), np.zeros(count, np.int64), scratch_for(self._layout[0])
         )
-        pairs = {
-            table: np.stack((np.ones_like(utilities), utilities - utilities.min() * in_logs), axis=-1)
-            for table, utilities in self._utilities.items()
-        }
-        self._fill(workspace, self._inputs | pairs, in_logs)
+        builder, inputs = self._builder, dict(self._builder.inputs)
+        inputs |= dict.fromkeys(builder.rules, _TRIPLE_PRODUCT if self._is_in_logs else _PAIR_PRODUCT)
+        for table, values in builder.utilities.items():
+            worths = [np.maximum(values, 0), np.maximum(-values, 0)] if self._is_in_logs else [values]
+            inputs[table] = np.stack((np.ones_like(values), *worths), axis=-1)
+        self._fill(workspace, inputs)
         return workspace
 
-    def _fill(self, workspace: _Workspace, inputs: Mapping[int, Floats | float], in_logs: bool) -> None:
+    def _fill(self, workspace: _Workspace, inputs: Mapping[int, Floats | float]) -> None:
         for table, values in inputs.items():
-            self._view(workspace.arena, table)[...] = _log(values) if in_logs else values
+            self._view(workspace.arena, table)[...] = _log(values) if self._is_in_logs else values
             workspace.stale[table] = kernel.CHANGED
+
+    def _output(self, arena: Floats, table: int) -> Floats:
+        values = self._view(arena, table)
+        if not self._is_in_logs:
+            return values.copy()
+        values = np.exp(values - np.nan_to_num(values.max()))
+        if not self._builder.pair_axes[table]:
+            return values
+        return np.stack((values[..., 0], values[..., 1] - values[..., 2]), axis=-1)
 
     def _view(self, arena: Floats, table: int) -> Floats:
         start = self._tables[table, PLACE]
