@@ -19,9 +19,13 @@ def clauses_of(sentence, positive=True):
 
 
 def holds(clause, size, meaning):
+    variables = clause_variables(clause)
     return all(
-        any(twins.value(atom, meaning, values) == positive for positive, atom in clause)
-        for values in itertools.product(range(size), repeat=len(clause_variables(clause)))
+        any(
+            twins.value(atom, meaning, dict(zip(variables, values, strict=True))) == positive
+            for positive, atom in clause
+        )
+        for values in itertools.product(range(size), repeat=len(variables))
     )
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from thence.errors import Reason, error
 from thence_kb.budget import check
 from thence_kb.logic.clauses import Clause, instantiate
-from thence_kb.logic.clausify import Clausifier, Conversion, Input, Walk, Witnesses
+from thence_kb.logic.clausify import Clausifier, Conversion, Walk, Witnesses
 from thence_kb.logic.formulas import Formula, Op, Sentence, atomic, joined, negation
 from thence_kb.logic.notation import Notation, distinct_names
 from thence_kb.logic.terms import Term, room_to_recurse, substitute_in
@@ -22,6 +22,7 @@ class Lesson(NamedTuple):
     stages: list[tuple[str, str]]
     """Each pass that changed something, and its result."""
     clauses: list[Clause]
+    variable_names: tuple[str, ...]
 
 
 def clausify_in_steps(sentences: Iterable[Sentence], notation: Notation) -> Iterable[Lesson]:
@@ -56,9 +57,10 @@ def _lesson(given: Sentence, clausifier: Clausifier, notation: Notation) -> Less
     sentence = after("skolemise", sentence, _skolemised(sentence.formula, walk, {}))
     sentence = after("drop universal quantifiers", sentence, _without_universals(sentence.formula))
     inputs = clausifier.convert(sentence)
+    clauses = [instantiate(made.clause, dict(enumerate(made.variables))) for made in inputs]
     conjuncts = [
-        joined(Op.OR, [atomic(atom) if sign else negation(atomic(atom)) for sign, atom in _as_written(made)])
-        for made in inputs
+        joined(Op.OR, [atomic(atom) if sign else negation(atomic(atom)) for sign, atom in clause])
+        for clause in clauses
     ]
     is_named = any(made.conversion.names for made in inputs)
     after(
@@ -66,11 +68,7 @@ def _lesson(given: Sentence, clausifier: Clausifier, notation: Notation) -> Less
         sentence,
         joined(Op.AND, conjuncts),
     )
-    return Lesson(given, stages[1:], [made.clause for made in inputs])
-
-
-def _as_written(made: Input) -> Clause:
-    return instantiate(made.clause, dict(enumerate(made.variables)))
+    return Lesson(given, stages[1:], clauses, sentence.variable_names)
 
 
 def _size_without_equivalences(formula: Formula) -> int:

@@ -73,8 +73,9 @@ class Notation:
             )
         return ("" if positive else self.connectives[Op.NOT]) + self.term(atom, variable, is_atom=True)
 
-    def clause(self, clause: Clause) -> str:
-        return self.connectives[Op.OR].join(map(self.literal, clause)) or self.empty_clause
+    def clause(self, clause: Clause, variable: Callable[[int], str] | None = None) -> str:
+        literals = [self.literal(literal, variable) for literal in clause]
+        return self.connectives[Op.OR].join(literals) or self.empty_clause
 
     def sentence(self, sentence: Sentence) -> str:
         return self.formula(sentence.formula, self.variable_names(sentence).__getitem__)

@@ -7,6 +7,7 @@ from typing import Self
 
 from thence.errors import Position, Reason, error
 from thence.sources import Kind, Source
+from thence_kb.budget import paused
 from thence_kb.edits import PutSource
 from thence_kb.knowledge_base import KnowledgeBase
 from thence_kb.logic.formulas import Role, Sentence, conjoined
@@ -29,6 +30,7 @@ class Theory:
 
     def __init__(self, kb: KnowledgeBase) -> None:
         self._kb = kb
+        self._read: list[Source] = []
         self._sources: list[list[Sentence]] = []
         self._library = Library([])
         self._goals: list[Sentence] = []
@@ -109,12 +111,14 @@ class Theory:
 
     def _catch_up(self) -> None:
         kb = self._kb
-        sources = [kb.derived(source.name, read_sentences) for source in kb.sources_of(Kind.FORMULAS)]
-        if list(map(id, sources)) != list(map(id, self._sources)):
-            sentences = [sentence for sentences in sources for sentence in sentences]
-            self._library = Library([sentence for sentence in sentences if sentence.role is Role.PREMISE])
+        sources = kb.sources_of(Kind.FORMULAS)
+        if list(map(id, sources)) != list(map(id, self._read)):
+            with paused():  # a new worker reads again what was loaded long ago
+                self._sources = [kb.derived(source.name, read_sentences) for source in sources]
+                sentences = [sentence for sentences in self._sources for sentence in sentences]
+                self._library = Library([sentence for sentence in sentences if sentence.role is Role.PREMISE])
             self._goals = [sentence for sentence in sentences if sentence.role is not Role.PREMISE]
-            self._sources = sources
+            self._read = sources
             self._consistency.clear()
         if self._program is None and kb.has_program:
             self._program = ProgramReader(kb.program)

@@ -90,11 +90,14 @@ def clausify(context: Context, request: pb.ClausifyRequest) -> pb.ClausifyRespon
 
 
 def _clausification(lesson: Lesson, notation: Notation) -> pb.Clausification:
+    names = lesson.variable_names.__getitem__
     return pb.Clausification(
         sentence=sentence_message(lesson.sentence, notation),
         stages=[pb.ClausificationStage(name=name, text=text) for name, text in lesson.stages],
         clauses=[
-            pb.NormalClause(text=notation.clause(clause), literals=literal_messages(clause, notation))
+            pb.NormalClause(
+                text=notation.clause(clause, names), literals=literal_messages(clause, notation, names)
+            )
             for clause in lesson.clauses
         ],
     )

@@ -1,6 +1,6 @@
 """The messages for the prover's judgements."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 from thence.errors import LimitExceeded, Timeout
@@ -59,10 +59,12 @@ def sentence_message(sentence: Sentence, notation: Notation) -> pb.QuotedSentenc
     return pb.QuotedSentence(text=notation.sentence(sentence), position=position, name=sentence.name)
 
 
-def literal_messages(clause: Clause, notation: Notation) -> Iterator[formula_pb2.ClauseLiteral]:
+def literal_messages(
+    clause: Clause, notation: Notation, variable: Callable[[int], str] = Notation.variable
+) -> Iterator[formula_pb2.ClauseLiteral]:
     for positive, atom in clause:
         message = formula_pb2.ClauseLiteral(is_negative=not positive)
-        fill_term(message.atom, _value(atom, notation))
+        fill_term(message.atom, to_prolog(atom, variable, notation.own_name))
         yield message
 
 
