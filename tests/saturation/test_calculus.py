@@ -19,7 +19,7 @@ from thence_kb.logic.steps import Rule, ancestry
 
 def random_strategy(rng, complete=True):
     return Strategy(
-        (Queue(3, symbol=2, variable=1, goal_term=rng.randrange(2)), Queue(1)),
+        (Queue(3, symbol=2, variable=1, goal_term=rng.randrange(2), lesser_side_percent=50), Queue(1)),
         selection=rng.randrange(selection.ANY_LARGEST if complete else selection.POSITIVE_FIRST + 1),
         splitting=rng.choice([splitting.NEVER, splitting.WHEN_GIVEN, splitting.WHEN_DERIVED]),
         precedence=rng.choice(list(Precedence)),
@@ -27,6 +27,7 @@ def random_strategy(rng, complete=True):
         predicates_first=rng.random() < 0.5,
         inputs_first=rng.random() < 0.5,
         early_subsumption=rng.random() < 0.5,
+        free_rewriting=rng.random() < 0.3,
         set_of_support=not complete and rng.random() < 0.5,
         relevance=None if complete or rng.random() < 0.5 else (1.2, 1),
     )
@@ -87,7 +88,7 @@ def test_strategies_never_contradict_each_other_and_use_every_rule():
             verdicts.add(verdict)
             rules |= {step.rule for step in steps}
         assert not {True, False} <= verdicts, clauses
-    assert rules >= set(Rule) - {Rule.INSTANTIATION, Rule.DISTINCT_OBJECTS}
+    assert rules >= set(Rule) - {Rule.DISTINCT_OBJECTS}
 
 
 @pytest.mark.parametrize(

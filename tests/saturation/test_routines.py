@@ -13,13 +13,14 @@ from thence_kb.logic.saturation.engine import (
     layout,
     memory,
     ordering,
+    permutations,
     subsumption,
     terms,
     unification,
 )
 from thence_kb.logic.saturation.problem import Problem
 from thence_kb.logic.saturation.relevance import Nearness
-from thence_kb.logic.saturation.strategies import Ordering, Queue, Strategy
+from thence_kb.logic.saturation.strategies import Ordering, Precedence, Queue, Strategy
 from thence_kb.logic.terms import substitute, subterms, variables_of
 from thence_kb.logic.unification import match, unify
 
@@ -34,7 +35,9 @@ class Bench:
         atoms = [(name, *[0] * arity) for name, arity in twins.PREDICATES]
         atoms += [("=", term, term) for term in functions + twins.CONSTANTS + MANY_CONSTANTS]
         problem = Problem([((sign, atom),) for atom in atoms for sign in (True, False)], ())
-        self.m = Attempt(problem, Strategy((Queue(1),), ordering=order), Nearness(problem)).words.tolist()
+        self.m = Attempt(
+            problem, Strategy((Queue(1),), precedence=Precedence.UNARY, ordering=order), Nearness(problem)
+        ).words.tolist()
         self.numbers = {symbol.name: problem.unsigned(n) for n, symbol in enumerate(problem.symbols)}
         unification.reset(self.m)
 
@@ -151,3 +154,31 @@ def test_subsumption_and_cuts_agree_with_trying_every_way():
         assert not allowed or subsumption.may_subsume(m, first, second + layout.HEADS, size)
         seen.add(min(outcome, 2))
     assert seen == {0, 1, 2}
+
+
+def test_permutations_are_recognised_once_both_laws_are_known():
+    def flattened(term):
+        if isinstance(term, int):
+            return str(term)
+        if term[0] != "g":
+            return f"{term[0]}({','.join(map(flattened, term[1:]))})"
+        return f"g{sorted(map(flattened, operands(term)))}"
+
+    def operands(term):
+        return [term] if isinstance(term, int) or term[0] != "g" else operands(term[1]) + operands(term[2])
+
+    def regrouped(parts):
+        cut = rng.randrange(1, len(parts)) if parts[1:] else 0
+        return ("g", regrouped(parts[:cut]), regrouped(parts[cut:])) if cut else parts[0]
+
+    rng, bench = random.Random(8), Bench()
+    associative = ("g", 0, ("g", 1, 2)), ("g", ("g", 0, 1), 2)
+    for sides in [associative, (("g", 0, 0), ("g", 0, 0)), (("g", 0, 1), ("g", 1, 0))]:
+        assert not bench.m[layout.HAS_PERMUTATIONS]
+        permutations.note_laws(bench.m, bench.clause([(True, ("=", *sides))]))
+    assert not permutations.is_permutation(bench.m, bench.term(("=", *associative)))
+    for _ in range(300):
+        parts = [twins.random_term(rng, 1) for _ in range(5)]
+        s, t = regrouped(parts[:4]), regrouped(rng.sample(parts[: rng.choice([4, 5])], 4))
+        expected = flattened(s) == flattened(t)
+        assert permutations.is_permutation(bench.m, bench.term(("=", s, t))) == expected

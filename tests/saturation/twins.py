@@ -39,6 +39,8 @@ def knuth_bendix_greater(s, t, weight, precedence):
 
     if s == t or isinstance(s, int) or variables(t) - variables(s):
         return False
+    if isinstance(t, int):
+        return True
     if total(s) != total(t):
         return total(s) > total(t)
     if s[0] != t[0]:

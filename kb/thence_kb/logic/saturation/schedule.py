@@ -37,6 +37,7 @@ _GREEDY = Strategy(
     splitting.WHEN_GIVEN,
     Precedence.FAR_FROM_GOAL,
     inputs_first=True,
+    free_rewriting=True,
 )
 _BROAD = Strategy(
     (replace(_MOST_GROUND, share=1, assumption=2), _SHALLOWEST),
@@ -66,15 +67,30 @@ _BACKWARD = Strategy(
 
 _GENERAL = [_FORWARD, _GREEDY, _BROAD, _RELEVANT, _ORDERED]
 _HORN = [
-    Strategy((replace(_LIGHTEST, share=10), _OLDEST), selection.LARGEST_NEGATIVE),
+    Strategy((replace(_LIGHTEST, share=10, positive_percent=300), _OLDEST), selection.LARGEST_NEGATIVE),
     replace(_ORDERED, splitting=splitting.NEVER),
     Strategy((replace(_MOST_GROUND, share=6), _GOAL_TERMS, _OLDEST), selection.FEWEST_PARTNERS),
     _GREEDY,
 ]
 _COMPLETION = [
-    Strategy((_MOST_GROUND, _GOAL_TERMS, _SHALLOWEST), precedence=Precedence.UNARY),
     Strategy(
-        (replace(_SHORTEST, share=10), _OLDEST), precedence=Precedence.HIGH_ARITY, ordering=Ordering.PATH
+        (replace(_RELEVANT_SYMBOLS, share=10, lesser_side_percent=20, axiom_percent=150), _SHALLOWEST),
+        precedence=Precedence.NEAR_GOAL,
+        free_rewriting=True,
+    ),
+    Strategy(
+        (replace(_GOAL_TERMS, share=10, lesser_side_percent=50), _OLDEST),
+        precedence=Precedence.UNARY,
+        free_rewriting=True,
+    ),
+    Strategy(
+        (replace(_SHORTEST, share=10, lesser_side_percent=50), _OLDEST),
+        precedence=Precedence.UNARY,
+        ordering=Ordering.PATH,
+        free_rewriting=True,
+    ),
+    Strategy(
+        (replace(_MOST_GROUND, share=6), _OLDEST), precedence=Precedence.HIGH_ARITY, free_rewriting=True
     ),
 ]
 
@@ -94,6 +110,8 @@ def schedule_for(problem: Problem) -> list[Strategy]:
         return [_TEXTBOOK, *_COMPLETION]
     is_horn = all(sum(head % 2 == 0 for head in each) <= 1 for each in heads)
     schedule = [_TEXTBOOK, *(_HORN if is_horn and not problem.has_equality else _GENERAL)]
+    if 2 * heads.count([layout.EQUALS]) > len(heads):
+        schedule += _COMPLETION[:2]
     return [*schedule, _BACKWARD] if problem.has_goal and len(heads) > _MANY_CLAUSES else schedule
 
 
@@ -133,6 +151,7 @@ def _draw(rng: random.Random, problem: Problem) -> Strategy:
         inputs_first=chance(0.4),
         depth_per_distance=2 * chance(0.3),
         early_subsumption=chance(0.3),
+        free_rewriting=chance(0.7),
         set_of_support=chance(0.1) and problem.has_goal,
         relevance=rng.choice([(1.2, 3), (1.5, 5), (2, 99), (3, 3)]) if chance(0.25) and is_large else None,
         shuffle=rng.randrange(1, 1 << 16),
@@ -141,7 +160,7 @@ def _draw(rng: random.Random, problem: Problem) -> Strategy:
 
 def _draw_queues(rng: random.Random) -> tuple[Queue, ...]:
     by_weight = [_LIGHTEST, _SHORTEST, _MOST_GROUND, _GOAL_SYMBOLS, _GOAL_SYMBOLS_GROUND, _RELEVANT_SYMBOLS]
-    first, second = rng.choice([*by_weight, _MOST_GROUND, _GOAL_TERMS]), rng.choice(by_weight)
+    first, second = rng.choice([*by_weight, _GOAL_TERMS, _GOAL_TERMS]), rng.choice(by_weight)
     share = rng.choice([1, 2, 4, 10])
     first = replace(
         first,
@@ -150,6 +169,7 @@ def _draw_queues(rng: random.Random) -> tuple[Queue, ...]:
         depth=rng.choice([0, 0, 1]),
         assumption=rng.choice([0, 0, 2]),
         positive_percent=rng.choice([60, 100, 100, 150]),
+        lesser_side_percent=rng.choice([20, 50, 100]),
         axiom_percent=rng.choice([100, 100, 150, 300]),
     )
     by_age = rng.choice([_OLDEST, _OLDEST, _SHALLOWEST, _SHALLOWEST, _NEAREST])

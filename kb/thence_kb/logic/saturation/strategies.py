@@ -30,6 +30,7 @@ class Precedence(Enum):
     COMMON = auto()
     FAR_FROM_GOAL = auto()
     NEAR_GOAL = auto()
+    AS_MET = auto()
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Queue:
     goal_term: int = 0
     """If not 0, the whole cost of any ground term of the goal."""
     positive_percent: int = 100
+    lesser_side_percent: int = 100
+    """What the smaller side of an equation pays, so that those with none are dear."""
     axiom_percent: int = 100
     """What a clause that owes nothing to the goal pays."""
 
@@ -67,6 +70,8 @@ class Strategy:
     """Inputs far from the goal start as deep as if they had been derived."""
     early_subsumption: bool = False
     """Try every subsumer on every new clause, and not only on given ones."""
+    free_rewriting: bool = False
+    """Rewrite the whole side of an equation even where that may cost completeness."""
     set_of_support: bool = False
     """Make no inference among clauses that owe nothing to the goal."""
     relevance: tuple[float, int] | None = None
@@ -97,9 +102,18 @@ class Strategy:
             rank, distance = ranks[problem.unsigned(number)], distances[number]
             weight = 1 + 8 * rank // len(ranks) if self.ordering is Ordering.RANKED_WEIGHTS else 1
             precedence = rank + len(ranks) * symbol.is_predicate
-            table += [symbol.arity, weight, precedence, self._level(problem, number, rank)]
+            table += [symbol.arity, weight, precedence, self._level(problem, number, rank), 0]
             table += [_cost(queue, symbol.is_predicate, distance) for queue in self.queues] + padding
+        if (weightless := self._weightless(problem, ranks)) is not None:
+            table[weightless * layout.SYMBOL_WORDS + layout.WEIGHT] = 0
         return table
+
+    def _weightless(self, problem: Problem, ranks: dict[int, int]) -> int | None:
+        """The greatest function may weigh nothing if it is unary. Inverses are then pushed inwards."""
+        if self.precedence is not Precedence.UNARY:
+            return None
+        functions = [symbol for symbol in ranks if not problem.symbols[symbol].is_predicate]
+        return functions[-1] if functions and problem.symbols[functions[-1]].arity == 1 else None
 
     def _shuffled(self, items: list[T]) -> list[T]:
         return random.Random(self.shuffle).sample(items, len(items)) if self.shuffle else items
@@ -122,9 +136,9 @@ class Strategy:
             Precedence.FAR_FROM_GOAL: lambda symbol: distances[symbol],
             Precedence.NEAR_GOAL: lambda symbol: -distances[symbol],
         }
-        criterion = criteria[self.precedence]
         unsigned = self._shuffled([n for n in range(len(symbols)) if n == problem.unsigned(n)])
-        unsigned.sort(key=lambda symbol: (criterion(symbol), -frequencies[symbol], symbols[symbol].arity))
+        if criterion := criteria.get(self.precedence):
+            unsigned.sort(key=lambda symbol: (criterion(symbol), -frequencies[symbol], symbols[symbol].arity))
         return {symbol: rank for rank, symbol in enumerate(unsigned)}
 
 

@@ -5,6 +5,6 @@ address in it, and a field is an offset: `m[clause + STATUS]`. So a call passes 
 reference-counted, and a search is suspended, moved or inspected by handling that array.
 
 From the bottom up: `layout` and `memory`; `terms`, `unification` and `ordering`; `clauses` and `index`;
-`rewriting`, `subsumption` and `simplification`; `passive`, `selection` and `active`; `sat` and
-`splitting`; `inference`; `loop`.
+`rewriting`, `subsumption`, `permutations` and `simplification`; `passive`, `selection` and `active`; `sat`
+and `splitting`; `admission`, `backward` and `inference`; `loop`.
 """

@@ -48,6 +48,7 @@ from thence_kb.logic.saturation.engine.layout import (
 )
 from thence_kb.logic.saturation.engine.memory import Memory, allocate, copy, item
 from thence_kb.logic.saturation.engine.ordering import greater
+from thence_kb.logic.saturation.engine.permutations import note_laws
 from thence_kb.logic.saturation.engine.selection import is_eligible, select_literals
 from thence_kb.logic.saturation.engine.subsumption import key_literal, note_features
 from thence_kb.logic.saturation.engine.terms import (
@@ -65,6 +66,7 @@ from thence_kb.logic.saturation.engine.terms import (
 def activate(m: Memory, clause: int) -> None:
     if m[clause + FIRST_ENTRY] == 0:
         note_features(m, clause + BODY, body_end(m, clause), clause + HEADS)
+        note_laws(m, clause)
         select_literals(m, clause)
         _enter_as_simplifier(m, clause)
         if m[clause + FROM_GOAL] and m[clause + DEPTH] == 0:

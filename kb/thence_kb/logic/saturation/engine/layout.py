@@ -10,8 +10,8 @@ EQUALS, DIFFERS, ANSWER = 0, 1, 2
 
 MAX_QUEUES = 4
 
-# A symbol. COSTS is its weight in each passive queue.
-ARITY, WEIGHT, PRECEDENCE, LEVEL, COSTS = range(5)
+# A symbol. LAWS are those found to hold of it, and COSTS is its weight in each passive queue.
+ARITY, WEIGHT, PRECEDENCE, LEVEL, LAWS, COSTS = range(6)
 SYMBOL_WORDS = COSTS + MAX_QUEUES
 
 # A growing vector, or a hash table.
@@ -69,9 +69,10 @@ CLAUSE, TERM, LITERAL, ORIENTED, TREE, NODE, PREVIOUS, NEXT, NEXT_OF_CLAUSE, ENT
     ASSUMPTION_COST,
     GOAL_TERM_COST,
     POSITIVE_PERCENT,
+    LESSER_SIDE_PERCENT,
     AXIOM_PERCENT,
     QUEUE_WORDS,
-) = range(VECTOR_WORDS, VECTOR_WORDS + 10)
+) = range(VECTOR_WORDS, VECTOR_WORDS + 11)
 
 # The name of a component: a propositional variable. Its literals are `2 * name` and, negated, one more.
 (
@@ -116,12 +117,14 @@ SYMBOLS = _place()
 NEXT_INPUT = _place()
 INPUT_END = _place()
 HAS_EQUALITY = _place()
+HAS_PERMUTATIONS = _place()
 
 # The strategy.
 SELECTION = _place()
 SPLITTING = _place()
 PATH_ORDERING = _place()
 EARLY_SUBSUMPTION = _place()
+FREE_REWRITING = _place()
 SET_OF_SUPPORT = _place()
 INPUTS_FIRST = _place()
 QUEUE_COUNT = _place()

@@ -2,7 +2,8 @@
 
 In the Knuth-Bendix ordering `s > t` when no variable occurs more often in `t` than in `s`, and `s` is
 heavier, or as heavy with a head of higher precedence, or has the same head and is greater at the first
-argument where they differ. Every symbol weighs at least 1, as a variable does.
+argument where they differ. A variable weighs 1, and so at least does every symbol but the greatest
+function, if that is unary.
 
 In the lexicographic path ordering `s > t` when an argument of `s` is at least `t`; or when `s` is greater
 than every argument of `t`, and wins on precedence or at the first argument where they differ.
@@ -72,7 +73,7 @@ def _knuth_bendix_greater(m: Memory, s: int, t: int) -> bool:
         if short or surplus < 0:
             return False
         if surplus > 0 or m[t] < 0:
-            return surplus > 0
+            return True
         lead = _precedence_lead(m, s, t)
         if lead:
             return lead > 0

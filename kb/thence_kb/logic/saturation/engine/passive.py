@@ -23,6 +23,7 @@ from thence_kb.logic.saturation.engine.layout import (
     GOAL_TERM_COST,
     GOAL_TERMS,
     INPUTS_FIRST,
+    LESSER_SIDE_PERCENT,
     LOSSY,
     PASSIVE,
     POSITIVE_PERCENT,
@@ -37,16 +38,17 @@ from thence_kb.logic.saturation.engine.layout import (
     WORK,
 )
 from thence_kb.logic.saturation.engine.memory import Memory, push
-from thence_kb.logic.saturation.engine.terms import about, after, head, is_negative
+from thence_kb.logic.saturation.engine.ordering import greater
+from thence_kb.logic.saturation.engine.terms import about, after, head, is_equation, is_negative, other_side
 
 _MAX_PRICE = 1 << 30
 
 
 @routine
-def _cost(m: Memory, literal: int, number: int) -> int:
+def _cost(m: Memory, term: int, number: int) -> int:
     queue = QUEUES + number * QUEUE_WORDS
-    cost, position = 0, literal
-    while position < after(m, literal):
+    cost, position = 0, term
+    while position < after(m, term):
         if m[position] < 0:
             cost += m[queue + VARIABLE_COST]
         elif m[queue + GOAL_TERM_COST] and generalisations(m, GOAL_TERMS, position):
@@ -65,12 +67,18 @@ def _price(m: Memory, clause: int, number: int) -> int:
     queue = QUEUES + number * QUEUE_WORDS
     price, literal = 0, clause + BODY
     while literal < body_end(m, clause):
-        cost = _cost(m, literal, number)
-        price += cost * (100 if is_negative(m, literal) else m[queue + POSITIVE_PERCENT])
+        cost = 100 * _cost(m, literal, number)
+        if m[queue + LESSER_SIDE_PERCENT] != 100 and is_equation(m, literal):
+            for side in (literal + 1, after(m, literal + 1)):
+                if greater(m, other_side(m, literal, side), side):
+                    cost -= _cost(m, side, number) * (100 - m[queue + LESSER_SIDE_PERCENT])
+        price += cost if is_negative(m, literal) else cost * m[queue + POSITIVE_PERCENT] // 100
         literal = after(m, literal)
     price += 100 * m[clause + DEPTH] * m[queue + DEPTH_COST]
     price += 100 * m[clause + ASSUMPTION_COUNT] * m[queue + ASSUMPTION_COST]
-    return min(price * (100 if m[clause + FROM_GOAL] else m[queue + AXIOM_PERCENT]) // 1000, _MAX_PRICE)
+    return min(
+        max(price, 0) * (100 if m[clause + FROM_GOAL] else m[queue + AXIOM_PERCENT]) // 1000, _MAX_PRICE
+    )
 
 
 @routine

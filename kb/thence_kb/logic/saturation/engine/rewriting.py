@@ -16,6 +16,8 @@ from thence_kb.logic.saturation.engine.layout import (
     DRAFT_COPIED,
     DRAFT_END,
     EQUALS,
+    FREE_REWRITING,
+    LOSSY,
     MATCHES,
     MAX_CELLS,
     NORMAL,
@@ -33,7 +35,7 @@ from thence_kb.logic.saturation.engine.layout import (
 )
 from thence_kb.logic.saturation.engine.memory import Memory, copy, item
 from thence_kb.logic.saturation.engine.ordering import greater
-from thence_kb.logic.saturation.engine.terms import after, head, measure, measure_cell, other_side
+from thence_kb.logic.saturation.engine.terms import after, head, measure, measure_cell, other_side, same
 from thence_kb.logic.saturation.engine.unification import match, undo
 
 _NORMAL_END = NORMAL + MAX_CELLS
@@ -94,8 +96,11 @@ def _rewrite_at(m: Memory, term: int, top: int, rival: int) -> int:
         undo(m, 0)
         if end and (contested or not m[entry + ORIENTED]):
             measure(m, top, end, PROBE)
-            if not greater(m, term, PROBE) or (contested and not greater(m, rival, PROBE)):
+            if not greater(m, term, PROBE):
                 end = 0
+            elif contested and not greater(m, rival, PROBE) and not same(m, rival, PROBE):
+                m[LOSSY] |= m[FREE_REWRITING]
+                end = end if m[FREE_REWRITING] else 0
         if end:
             record(m, REWRITING, top - BUILD, rule, left - rule - BODY)
             m[WORK] += end - top

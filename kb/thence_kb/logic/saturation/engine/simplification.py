@@ -24,6 +24,8 @@ from thence_kb.logic.saturation.engine.layout import (
     EQUALITY_RESOLUTION,
     EQUALS,
     FACTORING,
+    HAS_PERMUTATIONS,
+    LOSSY,
     MATCHES,
     MERGE,
     POPULATION,
@@ -39,6 +41,7 @@ from thence_kb.logic.saturation.engine.layout import (
     WORK,
 )
 from thence_kb.logic.saturation.engine.memory import Memory, copy, item
+from thence_kb.logic.saturation.engine.permutations import is_permutation
 from thence_kb.logic.saturation.engine.rewriting import rewrite_draft
 from thence_kb.logic.saturation.engine.subsumption import (
     SUBSUMES,
@@ -77,6 +80,9 @@ def _tidy(m: Memory) -> bool:
                     return False
                 remove_literal(m, literal, EQUALITY_RESOLUTION, 0)
                 continue
+            if m[HAS_PERMUTATIONS] and head(m, literal) == EQUALS and is_permutation(m, literal):
+                m[LOSSY] = 1  # A hash is no proof.
+                return False
             if head(m, literal) == DIFFERS and _eliminate_variable(m, literal):
                 literal = DRAFT
                 continue
