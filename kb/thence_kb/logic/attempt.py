@@ -26,7 +26,7 @@ _FIRST_TURN = 0.01
 _TURN = 0.03
 # Most models that can be found are found quickly, so the model finder's share falls after this long.
 _EARLY_MODEL_SECONDS = 0.25
-_LATE_MODEL_SHARE = {True: 0.15, False: 0.4}  # by whether there is a goal
+_LATE_MODEL_SHARE = {True: 0.3, False: 0.6}  # by whether there is a goal
 _MAX_OBJECTS_IN_PAIRS = 40
 
 
