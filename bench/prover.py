@@ -29,7 +29,7 @@ from thence_kb.logic.theory import Theory
 
 TPTP = SHARED_DATA / "tptp"
 REFUTED = {"Theorem", "Unsatisfiable", "ContradictoryAxioms"}
-SATISFIED = {"Satisfiable", "CounterSatisfiable"}
+SATISFIED = {"Satisfiable", "CounterSatisfiable", "CounterTheorem"}
 
 Row = dict[str, str]
 
