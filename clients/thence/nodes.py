@@ -2,7 +2,7 @@
 
 A table is a mapping from the parents' states to a row. Its keys are tuples, or single states with further
 mappings under them. Without parents, it is the row itself. An array with an axis for each parent also does.
-States may be numbers or booleans, and become text.
+A pandas series counts as a mapping. States may be numbers or booleans, and become text.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from itertools import product
 from typing import Any, TypeAlias
 
 from thence.errors import Reason, error, unknown
-from thence.evidence import label_of
+from thence.evidence import is_labelled, label_of
 from thence.v1 import node_pb2 as pb
 
 Label: TypeAlias = str | int | float | bool
@@ -99,7 +99,7 @@ Node: TypeAlias = Chance | NoisyOr | NoisyMax | Choice | Utility
 def node_message(node: Node) -> pb.Node:
     if not isinstance(node, Node):
         raise TypeError(f"a node is a Chance, NoisyOr, NoisyMax, Choice or Utility, not {node!r}")
-    states, parents = labels(node.states), labels(node.parents)
+    states, parents = ordered_labels(node.states), ordered_labels(node.parents)
     cuts = () if isinstance(node, NoisyOr | Utility) else node.cuts
     message = pb.Node(name=node.name, title=node.title, states=states, parents=parents, cuts=cuts)
     if isinstance(node, Choice):
@@ -108,8 +108,12 @@ def node_message(node: Node) -> pb.Node:
         causes = (pb.OrCause(parent=p, state=s, probability=x) for p, s, x in _causes(node.causes))
         message.noisy_or.CopyFrom(pb.NoisyOr(causes=causes, leak=node.leak))
     elif isinstance(node, NoisyMax):
-        effects = (pb.MaxCause(parent=p, state=s, probabilities=row) for p, s, row in _causes(node.causes))
-        message.noisy_max.CopyFrom(pb.NoisyMax(causes=effects, leak=node.leak, off=_label(node.off)))
+        effects = (
+            pb.MaxCause(parent=parent, state=state, probabilities=_values(node.name, states, row))
+            for parent, state, row in _causes(node.causes)
+        )
+        leak = _values(node.name, states, node.leak)
+        message.noisy_max.CopyFrom(pb.NoisyMax(causes=effects, leak=leak, off=_label(node.off)))
     else:
         table = table_message(node.name, states, len(parents), node.table, node.otherwise)
         (message.utilities if isinstance(node, Utility) else message.probabilities).CopyFrom(table)
@@ -123,6 +127,12 @@ def labels(values: Iterable[Label] | Label) -> list[str]:
     return [_label(values)]
 
 
+def ordered_labels(values: Iterable[Label] | Label) -> list[str]:
+    if isinstance(values, set | frozenset):
+        raise TypeError("give states and parents as a list, since a set has no order")
+    return labels(values)
+
+
 def _label(value: object) -> str:
     if (label := label_of(value)) is None:
         raise ValueError(f"{value} cannot be a name or a state")
@@ -132,15 +142,17 @@ def _label(value: object) -> str:
 def table_message(name: str, states: list[str], depth: int, table: Any, otherwise: Any) -> pb.NodeTable:
     """For a table over `depth` parents, whose rows are over `states` or, with none, single numbers."""
     message = pb.NodeTable(otherwise=None if otherwise is None else _row(name, states, (), otherwise))
-    if isinstance(table, Mapping | str):
+    if isinstance(table, str) or is_labelled(table):
         message.rows.extend(_row(name, states, given, row) for given, row in _labelled(table, depth, ()))
     elif table is not None:
-        message.values.extend(_flat(table))
+        values, shape = _flat(name, table)
+        message.values.extend(values)
+        message.shape.extend(shape)
     return message
 
 
 def _labelled(table: Any, depth: int, given: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
-    if len(given) >= depth or not isinstance(table, Mapping):
+    if len(given) >= depth or not is_labelled(table):
         yield given, table
         return
     for key, rest in table.items():
@@ -148,30 +160,40 @@ def _labelled(table: Any, depth: int, given: tuple[str, ...]) -> Iterator[tuple[
 
 
 def _row(name: str, states: list[str], given: tuple[str, ...], row: Any) -> pb.NodeRow:
-    if isinstance(row, Mapping):
-        by_state = {_label(state): probability for state, probability in row.items()}
-        for state in by_state.keys() - set(states):
-            raise unknown(Reason.INVALID_MODEL, f"state of {name}", state, states)
-        rest = max(round(1 - sum(by_state.values()), 15), 0) if len(by_state) == len(states) - 1 else 0
-        return pb.NodeRow(given=given, values=[by_state.get(state, rest) for state in states])
     if isinstance(row, str) or (states and not isinstance(row, Iterable)):
         return pb.NodeRow(given=given, outcome=_label(row))
-    return pb.NodeRow(given=given, values=_flat(row))
+    return pb.NodeRow(given=given, values=_values(name, states, row))
 
 
-def _flat(values: Any) -> list[float]:
+def _values(name: str, states: list[str], row: Any) -> list[float]:
+    if not is_labelled(row):
+        return _flat(name, row)[0]
+    by_state = {_label(state): probability for state, probability in row.items()}
+    for state in by_state.keys() - set(states):
+        raise unknown(Reason.INVALID_MODEL, f"state of {name}", state, states)
+    rest = max(round(1 - sum(by_state.values()), 15), 0) if len(by_state) == len(states) - 1 else 0
+    return [by_state.get(state, rest) for state in states]
+
+
+def _flat(name: str, values: Any) -> tuple[list[float], tuple[int, ...]]:
+    """The numbers in an array or in nested lists, and its shape."""
     if hasattr(values, "columns"):
         raise error(Reason.INVALID_MODEL, "a table is a mapping or an array, not a data frame")
+    if is_labelled(values) or isinstance(values, set | frozenset):
+        raise error(Reason.INVALID_MODEL, f"an array for {name} cannot hold a {type(values).__name__}")
     if hasattr(values, "ravel"):
-        return list(values.ravel().tolist())
+        return values.ravel().tolist(), values.shape
     if isinstance(values, str) or not isinstance(values, Iterable):
-        return [float(values)]
-    return [number for part in values for number in _flat(part)]
+        return [float(values)], ()
+    parts = [_flat(name, part) for part in values]
+    if len(shapes := {shape for _, shape in parts}) > 1:
+        raise error(Reason.INVALID_MODEL, f"the rows of {name} differ in length", node=name)
+    return [number for numbers, _ in parts for number in numbers], (len(parts), *min(shapes, default=()))
 
 
 def _causes(causes: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:
     for parent, effect in causes.items():
-        for state, value in effect.items() if isinstance(effect, Mapping) else [("", effect)]:
+        for state, value in effect.items() if is_labelled(effect) else [("", effect)]:
             yield parent, _label(state), value
 
 

@@ -3,6 +3,7 @@ import gzip
 import json
 
 import numpy as np
+import pandas
 import pytest
 
 import thence
@@ -200,3 +201,49 @@ def test_drawing_a_file_needs_no_server(cli, examples, tmp_path):
     finished = cli("draw", examples / "burglary.bif", "-e", "Alarm=yes", "-o", tmp_path / "b.svg")
     assert (finished.returncode, finished.stderr) == (0, "")
     assert {"observed: yes", "90.0%"} <= set(texts((tmp_path / "b.svg").read_text()))
+
+
+def test_a_series_goes_by_its_labels(kb):
+    def defined(row):
+        kb.define_network(
+            "typed",
+            [
+                Chance("A", YES_NO, row({"no": 0.9, "yes": 0.1})),
+                Chance("B", YES_NO, {"yes": row({"no": 0.3, "yes": 0.7}), "no": "no"}, parents=["A"]),
+                NoisyMax(
+                    "C", YES_NO, {"B": {"yes": row({"no": 0.2, "yes": 0.8})}}, leak=row({"no": 1, "yes": 0})
+                ),
+                Utility("U", row({("no", "no"): 9, ("yes", "no"): 1}), parents=["A", "B"], otherwise=0),
+            ],
+        )
+        posterior = kb.network("typed").posterior("A", likelihood={"C": row({"no": 1, "yes": 4})})
+        return as_yaml(kb, "typed"), posterior["A"]
+
+    assert defined(pandas.Series) == defined(dict)
+
+
+@pytest.mark.parametrize(
+    ("node", "message"),
+    [
+        (Utility("U", np.ones((2, 3)), parents=["A", "D"]), r"is 2 × 3 and needs to be 3 \(A\) × 2 \(D\)"),
+        (Utility("U", [[1, 2, 3], [4, 5, 6]], parents=["A", "D"]), "is 2 × 3"),
+        (Chance("B", YES_NO, [[0.1], [0.9, 0.5, 0.5]], parents=["D"]), "differ in length"),
+        (Chance("B", YES_NO, [{0.1, 0.9}, {0.2, 0.8}], parents=["D"]), "cannot hold a set"),
+        (Chance("B", {"x", "y"}, [0.1, 0.9]), "a set has no order"),
+    ],
+)
+def test_numbers_in_a_doubtful_order_are_refused(kb, node, message):
+    given = [Chance("A", ["a", "b", "c"], [0.2, 0.3, 0.5]), Choice("D", YES_NO)]
+    with pytest.raises(thence.Error, match=message):
+        kb.define_network("typed", [*given, node])
+
+
+def test_an_array_may_have_a_row_for_each_combination(kb):
+    rows = [[0.1, 0.9], [0.2, 0.8], [0.3, 0.7], [0.4, 0.6]]
+    kb.define_network("typed", [*UMBRELLA, Chance("Wet", YES_NO, rows, parents=["Weather", "Umbrella"])])
+    assert kb.network("typed").describe(tables=True).nodes["Wet"].table["rain", "leave"] == rows[2]
+
+
+def test_a_joint_table_takes_no_intervention(kb):
+    with pytest.raises(thence.Error, match="does not say what causes what"):
+        kb.network("lights").posterior("Home", do={"Lights": 0})

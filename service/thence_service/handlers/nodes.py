@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
+from operator import mul
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from thence_kb.networks import noisy
 from thence_kb.networks.build import invalid
 from thence_kb.networks.model import Floats, Model, Node, NoisyMax, Role
 from thence_kb.networks.tables import (
+    MAX_TABLE_PARENTS,
     bin_names,
     blank_table,
     certain_rows,
@@ -36,7 +39,7 @@ def read_declaration(message: pb.Node) -> Node:
     """A node without its table."""
     cuts, parents = tuple(message.cuts), tuple(message.parents)
     states = tuple(message.states) or (bin_names(cuts) if cuts else ())
-    causes = [*message.noisy_or.causes, *message.noisy_max.causes]
+    causes: list[pb.OrCause | pb.MaxCause] = [*message.noisy_or.causes, *message.noisy_max.causes]
     parents = tuple(dict.fromkeys([*parents, *(cause.parent for cause in causes)])) if causes else parents
     role = _ROLES.get(message.WhichOneof("kind") or "", Role.CHANCE)
     node = Node(message.name, states, parents, role=role, cuts=cuts, title=message.title)
@@ -49,6 +52,7 @@ def read_table(node: Node, parents: Sequence[Node], message: pb.NodeTable) -> Fl
     if message.values:
         if message.rows or message.HasField("otherwise"):
             raise invalid(node, f"give {node.name} all its values or labelled rows, not both")
+        _check_shape(node, parents, message.shape)
         return np.array(message.values)
     table = blank_table(node.name, [*(len(parent.states) for parent in parents), len(node.states) or 1])
     if message.HasField("otherwise"):
@@ -62,6 +66,21 @@ def read_table(node: Node, parents: Sequence[Node], message: pb.NodeTable) -> Fl
         seen.add(index)
         table[index] = _row(node, row, what)
     return table
+
+
+def _check_shape(node: Node, parents: Sequence[Node], shape: Sequence[int]) -> None:
+    """An array may run neighbouring axes together. One of the wrong size is left to `build_model`."""
+    if max(len(parents), len(shape) - 1) > MAX_TABLE_PARENTS:
+        return
+    axes = [*parents, node] if node.states else parents
+    given, wanted = (
+        set(accumulate(lengths, mul, initial=1)) for lengths in (shape, [len(axis.states) for axis in axes])
+    )
+    if max(given) == max(wanted) and not given <= wanted:
+        needed = " × ".join(f"{len(axis.states)} ({axis.name})" for axis in axes)
+        raise invalid(
+            node, f"the array for {node.name} is {' × '.join(map(str, shape))} and needs to be {needed}"
+        )
 
 
 def _definition(node: Node, message: pb.Node, parents: list[Node]) -> Floats | NoisyMax | None:
