@@ -22,10 +22,27 @@ def upload_rows(request: Any, rows: Table, columns: list[str]) -> Upload:
         request.table.name = name.name if name.suffix else "table.csv"
         return Upload(request, (type(request)(table=File(content=chunk)) for chunk in _chunks(rows)))
     tables = _tables(iter(rows), columns) if isinstance(rows, Iterator | list | tuple) else iter([rows])
+    tables = map(_mixed_as_text, tables)
     first = upload_table(request, next(tables))
     further = (upload_table(type(request)(), table) for table in tables)
     rest = (message for upload in further for message in itertools.chain([upload.first], upload.rest))
     return Upload(first.first, itertools.chain(first.rest, rest))
+
+
+def _mixed_as_text(table: Table) -> Table:
+    """A pandas column read from a spreadsheet may mix numbers and words, which Parquet cannot."""
+    if not hasattr(table, "infer_objects"):
+        return table
+    frame: Any = table
+    mixed = [
+        name
+        for name, cells in frame.items()
+        if cells.dtype == object and len(set(map(type, cells.dropna()))) > 1
+    ]
+    frame = frame.copy(deep=False)
+    for name in mixed:
+        frame[name] = frame[name].map(label_of)
+    return frame
 
 
 def _chunks(file: Any) -> Iterator[bytes]:

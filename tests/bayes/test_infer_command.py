@@ -6,6 +6,8 @@ import json
 import pandas
 import pytest
 
+from thence.cli._evidence import pairs
+
 CALLS = ("-e", "JohnCalls=yes", "-e", "MaryCalls=yes")
 
 
@@ -89,3 +91,10 @@ def test_a_failure_leaves_the_output_file_alone(infer, tmp_path):
 )
 def test_options_that_would_be_lost_are_refused(infer, arguments, message):
     assert message in infer(*arguments).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "state"), [("age>=50", "yes"), ("CO2", ">=7.5"), ("BP <mmHg>", "150"), ("BP <mmHg>", ">=150")]
+)
+def test_names_and_states_may_hold_comparisons(name, state):
+    assert pairs([f"{name}={state}"], "--evidence") == {name: state}

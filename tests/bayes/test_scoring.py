@@ -41,6 +41,7 @@ TABLES = {
     "from R": lambda: csv("Age,Smoker,Visits\n40.5,NA,2\nNA,NA,NA\nNA,FALSE,NA\n70,TRUE,0\n"),
     "open file": lambda: io.StringIO(CSV),
     "frame": lambda: pandas.DataFrame(ROWS),
+    "mixed frame": lambda: pandas.DataFrame(ROWS).assign(Age=[40.5, None, None, "old"]),
     "frames": lambda: pandas.read_csv(io.StringIO(CSV), chunksize=3),
     "rows": lambda: ROWS,
     "generator": lambda: (row for row in ROWS),

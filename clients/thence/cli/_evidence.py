@@ -1,6 +1,7 @@
 """The options that name variables and give evidence to a command on a network."""
 
 import functools
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -61,9 +62,11 @@ each_case_option = click.option(
 def pairs(texts: Iterable[str], option: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for text in texts:
-        name, equals, value = (part.strip() for part in text.partition("="))
-        if not equals:
+        # A name may hold a comparison, as in age>=50=yes.
+        parts = re.fullmatch(r"([^=]*[<>!]=[^=]*[^=<>!])=(.+)", text) or re.fullmatch("(?s)(.*?)=(.*)", text)
+        if not parts:
             raise click.BadParameter(f"expected a variable, = and a value, not {text!r}", param_hint=option)
+        name, value = map(str.strip, parts.groups())
         if found.setdefault(name, value) != value:
             raise click.BadParameter(f"{name} is given as both {found[name]} and {value}", param_hint=option)
     return found
