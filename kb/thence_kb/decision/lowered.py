@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import numpy as np
 
@@ -68,7 +68,8 @@ class Lowered:
         rounding, (least, most) = ROUNDING * abs(utility), self.slack
         if least == most:
             return rounding + most
-        return cast(Utility, rounding + np.minimum(SLACK_FACTOR * rounding, most))
+        tolerance: Utility = rounding + np.minimum(SLACK_FACTOR * rounding, most)
+        return tolerance
 
     def states(self, variable: int) -> tuple[str, ...]:
         return self.variables.nodes[variable].states

@@ -221,10 +221,10 @@ class Program:
         values = self._view(arena, table)
         if not self._is_in_logs:
             return values.copy()
-        values = np.exp(values - np.nan_to_num(values.max()))
+        plain: Floats = np.exp(values - np.nan_to_num(values.max()))
         if not self._builder.pair_axes[table]:
-            return values
-        return np.stack((values[..., 0], values[..., 1] - values[..., 2]), axis=-1)
+            return plain
+        return np.stack((plain[..., 0], plain[..., 1] - plain[..., 2]), axis=-1)
 
     def _view(self, arena: Floats, table: int) -> Floats:
         start = self._tables[table, PLACE]
