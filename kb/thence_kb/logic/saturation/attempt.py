@@ -46,13 +46,14 @@ def _load_kernel() -> None:
 class Attempt:
     def __init__(self, problem: Problem, strategy: Strategy, nearness: Nearness) -> None:
         _load_kernel()
-        self._nearness = nearness
+        started = time.thread_time()
         self.problem = problem
         self.strategy = strategy
-        self.seconds = 0.0
+        self._nearness = nearness
         self._inputs = strategy.inputs(problem)
         self._kept_at_cutoff = 0
         self._start(_FIRST_ROOM)
+        self.seconds = time.thread_time() - started
 
     @property
     def counters(self) -> Counters:
@@ -89,22 +90,30 @@ class Attempt:
         return self._replay.result(self.words)
 
     def _start(self, room: int) -> None:
-        self._replay = Replay(self.problem)
         problem, strategy = self.problem, self.strategy
+        self._replay = Replay(problem)
         contents = strategy.symbol_table(problem, self._nearness)
         first_input = layout.HEAP + len(contents)
         for clause in self._inputs:
-            depth = strategy.depth_per_distance * self._nearness.of_clause(clause)
+            depth = strategy.depth_per_distance and strategy.depth_per_distance * self._nearness.of_clause(
+                clause
+            )
             contents += (clause.number, clause.is_goal, depth, len(clause.cells), *clause.cells)
         top = layout.HEAP + len(contents)
         self.words = np.zeros(min(top + room + 32 * len(contents), _MAX_WORDS), np.int32)
         self.words[layout.HEAP : top] = contents
-        registers = {
+        registers = self._settings() | {
             layout.TOP: top,
             layout.CAPACITY: len(self.words),
             layout.SYMBOLS: layout.HEAP,
             layout.NEXT_INPUT: first_input,
             layout.INPUT_END: top,
+        }
+        self.words[list(registers)] = list(registers.values())
+
+    def _settings(self) -> dict[int, int]:
+        problem, strategy = self.problem, self.strategy
+        registers = {
             layout.HAS_EQUALITY: problem.has_equality,
             layout.SELECTION: strategy.selection,
             # An answer must hold outright, not under assumptions.
@@ -128,7 +137,7 @@ class Attempt:
                 address + layout.ASSUMPTION_COST: queue.assumption,
                 address + layout.GOAL_TERM_COST: queue.goal_term,
             }
-        self.words[list(registers)] = list(registers.values())
+        return registers
 
     def _queues(self) -> list[int]:
         return [layout.QUEUES + number * layout.QUEUE_WORDS for number in range(len(self.strategy.queues))]

@@ -176,7 +176,8 @@ def _matchers(pattern: Literal, literals: Clause) -> list[dict[int, Term]]:
 
 
 def _locate(clause: Clause, position: int) -> _Place:
-    pending: list[tuple[Term, int, int]] = [(atom, 0, index) for index, (_, atom) in enumerate(clause)][::-1]
+    pending: list[tuple[Term, int, int]] = [(atom, 0, index) for index, (_, atom) in enumerate(clause)]
+    pending.reverse()
     path: list[int] = []
     while True:
         term, depth, index = pending.pop()

@@ -95,7 +95,7 @@ class Search:
             return self._ending
         before = attempt.seconds
         outcome = attempt.advance(_SLICE)
-        self._owed_to_probes += (attempt.seconds - before) * (-1 if self._is_probing else 1)
+        self._charge(attempt.seconds - before)
         if outcome in (layout.REFUTED, layout.ANSWERED):
             return self._refutation(attempt)
         if outcome == layout.EXHAUSTED and attempt.strategy.is_complete and attempt.has_dropped_nothing:
@@ -105,6 +105,9 @@ class Search:
         elif sum(each.bytes_used for each in self._attempts) > _MEMORY_FRACTION * budget.current().memory:
             self._retire(max(self._attempts, key=lambda each: each.bytes_used))
         return self._ending
+
+    def _charge(self, seconds: float) -> None:
+        self._owed_to_probes += -seconds if self._is_probing else seconds
 
     def _change_turn(self) -> None:
         if self._current is not None and self._is_probing:
@@ -116,6 +119,7 @@ class Search:
             strategy = probe.strategy if probe else self._waiting.pop(0)
             self._current = Attempt(self._problem, strategy, self._nearness)
             self._attempts.append(self._current)
+            self._charge(self._current.seconds)
         else:
             self._current = min(self._attempts, key=lambda each: each.seconds, default=None)
         self._begin_turn(probe.turns if probe else 1)
