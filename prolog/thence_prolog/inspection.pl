@@ -69,14 +69,25 @@ is_provided(Name, Arity, Answer) :-
 %!  stamp(+Name, +Arity, -Stamp) is det.
 %
 %   A number that differs whenever the predicate's clauses do, and is 0 if there is no such predicate.
+%   Transactions reuse generations, so while one may have changed anything, no stamp is given twice.
 
 stamp(Name, Arity, Stamp) :-
     functor(Head, Name, Arity),
     (   own(Name, Arity),
         predicate_property(kb:Head, last_modified_generation(Generation))
-    ->  Stamp = Generation
+    ->  (   is_unsettled
+        ->  flag('$thence_unsettled', Count, Count + 1),
+            Stamp is -1 - Count
+        ;   Stamp = Generation
+        )
     ;   Stamp = 0
     ).
+
+is_unsettled :-
+    once(( nb_current('$thence_assuming', true)
+         ; nb_current('$thence_changed', true)
+         ; nb_current('$thence_writing', true)
+         )).
 
 %!  clauses(+Pattern, +RulesOnly, +Limit, -Clauses) is det.
 %

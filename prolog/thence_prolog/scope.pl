@@ -32,7 +32,8 @@ in_scope([Text, Assumable], Goal) :-
     isolated(( enter_unit(scratch, 0, -1), restrict(Assumable), assume(Text), Goal )),
     (   Text == ""
     ->  true
-    ;   abolish_all_tables
+    ;   b_setval('$thence_assuming', false),
+        abolish_all_tables
     ),
     b_setval('$thence_unit', Unit).
 
@@ -40,6 +41,7 @@ assume(Text) :-
     (   Text == ""
     ->  true
     ;   note_effect,
+        b_setval('$thence_assuming', true),
         consult_text(Text, [], Remarks),
         forall(( lists:member(Remark, Remarks), Remark = [error|_] ), python(bad_assumption, [Remark], _))
     ).

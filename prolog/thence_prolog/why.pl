@@ -1,4 +1,4 @@
-:- module(thence_why, []).
+:- module(thence_why, [engine_steps/2]).
 :- set_module(base(system)).
 :- use_module(library(apply), [maplist/4]).
 :- use_module(library(lists), [append/2, member/2]).
@@ -40,10 +40,13 @@ why_each(Text, Bindings, [Names, Proofs]) :-
     findall(Proof, ( distinct(Outputs, opaque(Goal, Steps, [])), proof(Outputs, Steps, Proof) ), Proofs).
 
 proof(Outputs, Steps, [Answer, Rows]) :-
+    unfolded_rows(Steps, Rows),
+    answer_pairs(Outputs, Answer).
+
+unfolded_rows(Steps, Rows) :-
     trie_new(Derived),
     trie_new(Shown),
-    once(step_rows(Steps, unfolded(search(Derived, 0), Shown), Rows)),
-    answer_pairs(Outputs, Answer).
+    once(step_rows(Steps, unfolded(search(Derived, 0), Shown), Rows)).
 
 opaque(Goal, Steps, Rest) :-
     prolog_current_choice(Cut),
@@ -124,6 +127,15 @@ computed_step(Goal, step(computed, Goal, none, Children)) :-
     append(Proofs, Findings),
     function_reasons(Goal, Pairs, Rows),
     nested(Rows, 0, Findings, Children, []).
+
+%!  engine_steps(+Goal, -Steps) is det.
+%
+%   Steps is the account of another engine, in its final form, whether or not Goal holds.
+
+engine_steps(Goal, Steps) :-
+    computed_step(Goal, step(_, _, _, Children)),
+    unfolded_rows(Children, Rows),
+    nested(Rows, 0, [], Steps, _).
 
 nested(Rows, Depth, Last, Steps, Rest) :-
     (   Rows = [[Depth|Row]|Later]

@@ -1,10 +1,12 @@
 :- module(thence_why_not, []).
 :- set_module(base(system)).
 :- use_module(library(lists), [nth1/3]).
+:- use_module(functions, [is_function/1]).
 :- use_module(guard, [guarded/1, guard_goal/2]).
 :- use_module(query, [prepared_goal/4]).
 :- use_module(scope, [isolated/1]).
 :- use_module(steps).
+:- use_module(why, [engine_steps/2]).
 
 /** <module> Why a goal has no answer
 
@@ -102,7 +104,8 @@ outcome(Goal, Seen, Outcome, Shown, Children) :-
     ->  ignore(succeeds(Inner)),
         Outcome = contradicted, Children = []
     ;   \+ is_users(Goal)
-    ->  Outcome = false, Children = []
+    ->  Outcome = false,
+        ( is_function(Goal) -> engine_steps(Key, Children) ; Children = [] )
     ;   \+ trie_insert(Seen, Key, true)
     ->  Outcome = see_above, Children = []
     ;   ( clause_body(Key, _, _) -> Outcome = no_answer ; Outcome = no_match ),

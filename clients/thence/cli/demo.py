@@ -13,7 +13,10 @@ from thence.cli.compile import COMPILE
 def command(draw: Path | None) -> None:
     """Run a loan desk that uses every engine, on a private server."""
     from thence.demo import loan_desk
+    from thence.pictures import format_of
 
+    if draw:
+        format_of(draw)  # a bad name is refused before the wait
     if status := subprocess.call(COMPILE):
         sys.exit(status)
     loan_desk.run(draw)
