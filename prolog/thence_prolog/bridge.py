@@ -127,8 +127,10 @@ class Bridge:
     def exception(self, reason: str, message: String, details: list[Any]) -> BaseException:
         """What to raise for a `failure/3` of errors.pl: the original, if it began in Python."""
         raised, self._raised = self._raised, None
-        if raised is not None and (reason == "PYTHON" or getattr(raised, "message", None) == message.text):
-            return raised
+        if raised is not None:
+            ball = _ball(raised)
+            if ball == ("stop" if reason == "PYTHON" else Compound("thence_error", reason, message)):
+                return raised
         found: dict[str, Any] = {
             key: value.text if isinstance(value, String) else value for key, value in details
         }

@@ -163,8 +163,7 @@ assert_at(front, Clause, Ref) :-
 
 erase_clause(Ref) :-
     (   \+ current_unit(scratch),
-        clause_property(Ref, predicate(kb:Name/Arity)),
-        unpack(Name, Arity),
+        single_out(Ref),
         origin(Ref, Unit, Number, _)
     ->  (   clause(_, Body, Ref),
             Body \== true

@@ -56,13 +56,16 @@ tick :-
     ).
 
 % An exception just as tabling opens or closes a table leaves it half open for every later query. Tabling
-% opens one by a last call of catch/3, so a tick that interrupts the very start of that waits too.
+% opens one by a last call of catch/3, so a tick that interrupts the very start of that waits too. An
+% exception in the output stream's callback would stay with the stream, and meet the next query that prints.
 is_delicate(Frame, Callee, Depth) :-
     Depth > 0,
     prolog_frame_attribute(Frame, predicate_indicator, Indicator),
     strip_module(Indicator, Module, Name/_),
     (   Module == '$tabling'
     ->  \+ memberchk(Name, [activate, completion, completion_, completion_step, delim, '$wfs_call'])
+    ;   Module-Name == thence_output-stream_write
+    ->  true
     ;   Name == catch,
         Callee == '$c_call_prolog'
     ->  true

@@ -5,6 +5,7 @@
             end_streak/0,
             unpack/2,                   % +Name, +Arity
             unpack_unit/1,              % +Unit
+            single_out/1,               % +Ref
             erase_numbered/2,           % +Unit, ?Number
             erase_unit/1,               % +Unit
             expect_positions/1,         % +Head
@@ -148,6 +149,18 @@ packed_predicate(Unit, Name, Arity) :-
     findall(Name/Arity, ( streak(Anchor, Name, Arity, _), origin(Anchor, Unit, _, _) ), Found),
     sort(Found, Indicators),
     member(Name/Arity, Indicators).
+
+%!  single_out(+Ref) is semidet.
+%
+%   See to it that a clause has an origin, and that no streak counts from it.
+
+single_out(Ref) :-
+    (   origin(Ref, _, _, _),
+        \+ streak(Ref, _, _, _)
+    ->  true
+    ;   clause_property(Ref, predicate(kb:Name/Arity)),
+        unpack(Name, Arity)
+    ).
 
 %!  erase_numbered(+Unit, ?Number) is det.
 %

@@ -1,11 +1,10 @@
 :- module(thence_output, []).
 :- set_module(base(system)).
 :- use_module(library(prolog_stream), [open_prolog_stream/4]).
-:- use_module(control, [uninterrupted/1]).
 :- use_module(errors, [ball_failure/2]).
 :- use_module(guard, [guarded/1]).
 :- use_module(listing, [print_clause/1, print_predicates/1]).
-:- use_module(queue, [enqueue/1]).
+:- use_module(queue, [append_event/1]).
 
 /** <module> Printing
 
@@ -14,14 +13,17 @@ A program has one stream. What it writes there, under any of the standard names,
 
 :- public capture_output/0, stream_write/2, stream_close/1.
 
+% An unbuffered stream would call back while format/2 has an error pending, and so lose the error.
 capture_output :-
     open_prolog_stream(thence_output, write, Stream, []),
-    set_stream(Stream, buffer(false)),
+    set_stream(Stream, buffer(full)),
     set_stream(Stream, alias(user_output)),
     set_output(Stream).
 
+% The cut keeps this frame on the stack, where a tick looks for it.
 stream_write(_, Text) :-
-    uninterrupted(enqueue(output(Text))).
+    append_event(output(Text)),
+    !.
 
 stream_close(_).
 

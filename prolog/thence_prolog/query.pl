@@ -14,12 +14,13 @@
 :- use_module(scope).
 :- use_module(syntax, [text_term/3, bind_variables/2]).
 :- use_module(toplevel, [answer_text/3]).
-:- use_module(wire, [must_cross/1, name_variable/2]).
+:- use_module(wire, [must_cross/1, must_cross/2, name_variable/2]).
 
 /** <module> Answering a goal
 
 A question is a goal with any number of rows of bindings, each of which is one item. Its answers wait in
-a queue. Each tick sends them to Python as a page, and the last page is the result. A page is
+a queue. Each tick, or a full queue, sends them to Python as a page. The last page is the result.
+A page is
 
     [Variables, Count, Columns, Ends, Notes]
 
@@ -128,12 +129,14 @@ solve(Binding, Safe, Outputs, Row, style(Limit, WithText, OnTick)) :-
         prolog_current_choice(Choice),
         interruptible('$wfs_call'(kb:Safe, kb:Delays), OnTick),
         (   WithText == false, Delays == true, ground(Row)
-        ->  must_cross(Row),
+        ->  must_cross(Row, Bytes),
             enqueue(Row)
         ;   prolog_current_choice(Latest),
             ( Latest == Choice -> IsLast = true ; IsLast = false ),
+            must_cross(Row, Bytes),
             enqueue_in_full(Outputs, Row, Delays, WithText, IsLast)
         ),
+        ( is_full_after(Bytes) -> call(OnTick) ; true ),
         Limit > 0,
         arg(1, Found, Before),
         Count is Before + 1,
@@ -144,7 +147,6 @@ solve(Binding, Safe, Outputs, Row, style(Limit, WithText, OnTick)) :-
     ).
 
 enqueue_in_full(Outputs0, Row0, Delays, WithText, IsLast) :-
-    must_cross(Row0),
     interruptible(residual_goals(Outputs0-Row0, Outputs-Row, Goals0)),
     ( Delays == true -> Goals = Goals0 ; Goals = [undefined|Goals0] ),
     must_cross(Goals),

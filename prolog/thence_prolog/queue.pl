@@ -1,6 +1,8 @@
 :- module(thence_queue,
           [ new_queue/0,
             enqueue/1,                  % +Event
+            append_event/1,             % +Event
+            is_full_after/1,            % +Bytes
             drain/1,                    % -Events
             drain_output/1              % -Text
           ]).
@@ -20,20 +22,46 @@ would be no quicker, and a tick could not send what it had found so far.
 %   Until backtracking, events go to a new queue. Without one they are dropped.
 
 new_queue :-
+    catch(flush_output(user_output), _, true),      % what an earlier request left is not this one's
     duplicate_term([start], Start),
-    b_setval('$thence_queue', queue(Start, Start)).
+    b_setval('$thence_queue', queue(Start, Start, 0)).
+
+%!  enqueue(+Event) is det.
+%!  append_event(+Event) is det.
+%
+%   Add Event to the queue: after whatever has been printed so far, or at once.
 
 enqueue(Event) :-
+    flush_output(user_output),
+    append_event(Event).
+
+append_event(Event) :-
     b_getval('$thence_queue', Queue),
-    (   Queue = queue(_, Last)
+    (   Queue = queue(_, Last, _)
     ->  nb_setarg(2, Last, [Event]),
         arg(2, Last, Added),
         nb_linkarg(2, Queue, Added)
     ;   true
     ).
 
-drain(Events) :-
+%!  is_full_after(+Bytes) is semidet.
+%
+%   Count an answer of this size, and succeed if a page's worth has been counted since the last time.
+
+is_full_after(Bytes) :-
     b_getval('$thence_queue', Queue),
+    arg(3, Queue, Before),
+    Total is Before + Bytes,
+    (   Total < 500000
+    ->  nb_setarg(3, Queue, Total),
+        fail
+    ;   nb_setarg(3, Queue, 0)
+    ).
+
+drain(Events) :-
+    flush_output(user_output),
+    b_getval('$thence_queue', Queue),
+    nb_setarg(3, Queue, 0),
     arg(1, Queue, [_|Events]),
     nb_setarg(1, Queue, [start]),
     arg(1, Queue, Start),

@@ -2,7 +2,8 @@
           [ term_wire/2,                % +Term, -Text
             wire_term/3,                % +Text, -Term, -Names
             name_variable/2,            % +Name, ?Variable
-            must_cross/1                % @Term
+            must_cross/1,               % @Term
+            must_cross/2                % @Term, -Bytes
           ]).
 :- set_module(base(system)).
 :- use_module(errors, [fault/3]).
@@ -38,31 +39,54 @@ name_variable(Name, Variable) :-
 attr_unify_hook(_, _).
 
 %!  must_cross(@Term) is det.
+%!  must_cross(@Term, -Bytes) is det.
 %
-%   Raise an error if Term is cyclic, or too deep or too large for Python.
+%   Raise an error if Term is cyclic, or too deep or too large for Python. Bytes is roughly its size there.
 
 must_cross(Term) :-
-    (   cyclic_term(Term)
+    must_cross(Term, _).
+
+must_cross(Term, Bytes) :-
+    (   compound(Term),
+        compound_name_arity(Term, _, Arity),
+        flat_size(Arity, Term, 8, Flat)
+    ->  Bytes = Flat
+    ;   cyclic_term(Term)
     ->  fault('INVALID_TERM', "a cyclic term can be neither sent nor stored", [])
-    ;   '$term_size'(Term, 40, _)
-    ->  true
     ;   nb_getval('$thence_max_depth', Depth),
         '$term_size'(Term, _, Cells),
-        Room is Cells + 3000000,
-        fits(Term, Depth, Room, _)
+        Room is 32 * Cells + (64 << 20),
+        fits(Term, Depth, Room, Left),
+        Bytes is Room - Left
+    ).
+
+flat_size(Index, Term, Bytes0, Bytes) :-
+    (   arg(Index, Term, Argument)
+    ->  (   atom(Argument)
+        ->  atom_length(Argument, Length),
+            Bytes1 is Bytes0 + Length + 8
+        ;   ( integer(Argument) -> abs(Argument) < 0x4000000000000000 ; float(Argument) ),
+            Bytes1 is Bytes0 + 16
+        ),
+        Previous is Index - 1,
+        flat_size(Previous, Term, Bytes1, Bytes)
+    ;   Bytes = Bytes0
     ).
 
 % Python gets a subterm as often as it occurs, so sharing can hide a term of any size in a few cells.
 fits(Term, Depth, Room0, Room) :-
-    (   \+ compound(Term)
-    ->  Room = Room0
+    (   Room0 < 0
+    ->  fault('TOO_LARGE', "a term would take over 64 MiB to send; ask for its parts as separate answers", [])
+    ;   ( atom(Term) ; string(Term) )
+    ->  string_length(Term, Length),
+        Room is Room0 - Length - 8
+    ;   \+ compound(Term)
+    ->  ( integer(Term), Term =\= 0 -> Room is Room0 - 8 - msb(abs(Term)) // 4 ; Room is Room0 - 16 )
     ;   Depth < 0
     ->  nb_getval('$thence_max_depth', Limit),
         fault('TOO_LARGE', "a term may be nested at most ~d deep", [Limit])
-    ;   Room0 =< 0
-    ->  fault('TOO_LARGE', "a term repeats its parts millions of times over, and is too large to send", [])
     ;   Inner is Depth - 1,
-        Room1 is Room0 - 1,
+        Room1 is Room0 - 24,
         (   Term = [Head|Tail]
         ->  fits(Head, Inner, Room1, Room2),
             fits(Tail, Depth, Room2, Room)

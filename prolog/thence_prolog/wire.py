@@ -15,7 +15,7 @@ from thence.terms import Compound, PartialList, String, Term, Var
 
 MAX_DEPTH = 10_000
 # Stands between the values of a reply. No program can see it, so no text needs escaping.
-SEPARATOR = "\x1f" + "".join(chr(1 + secrets.randbelow(30)) for _ in range(7))
+SEPARATOR = "\x1f" + "".join(chr(1 + secrets.randbelow(30)) for _ in range(4))
 
 _SMALL = 1 << 62
 

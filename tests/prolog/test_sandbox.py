@@ -263,6 +263,25 @@ def test_stopping_tabled_goals_at_any_moment_spoils_no_later_query():
         assert len(program.answers("path(_, _)")) == 9
 
 
+def test_stopping_a_goal_as_it_prints_spoils_no_later_output():
+    program = Program()
+    for _ in range(30):
+        with Budget(0):
+            failure(Reason.DEADLINE_EXCEEDED, program.answers, "repeat, write(a), nl, fail")
+        [page] = program.ask([Question("write(b), nl")])
+        assert [output.text for output in page.output] == ["b\n"]
+
+
+@pytest.mark.parametrize(
+    "goal", ["format('a~d', [x])", "format('a~@', [throw(x)])", "write_term(a, [max_depth(x)])"]
+)
+def test_an_error_in_printing_is_raised_and_spoils_nothing(goal):
+    program = Program()
+    failure(Reason.PROLOG_EXCEPTION, program.answers, goal)
+    [page] = program.ask([Question("write(b), nl")])
+    assert [output.text for output in page.output] == ["b\n"]
+
+
 def test_the_owner_limits_what_may_be_assumed():
     program = program_of(
         ":- dynamic role/1, visits/1.\nallowed :- role(admin).\ncount :- assertz(visits(1)).\nrun(G) :- G."

@@ -14,7 +14,8 @@ import thence
 from tests.prolog.support import failure
 from thence import Compound, Reason, String, Var
 from thence.v1 import prolog_pb2 as pb
-from thence_kb.rules.answers import Output, Page
+from thence_kb.rules.answers import Output, Page, Question
+from thence_kb.rules.program import Program
 
 
 @pytest.fixture(scope="module")
@@ -130,6 +131,13 @@ def test_no_response_is_too_large_for_other_languages(client, family):
     client._transport.call(Call(request, lambda _: None, lambda response: sizes.append(response.ByteSize())))
     assert sum(sizes) > 6_000_000 and max(sizes) < 2_000_000
     assert [answer["N"] for answer in family.ask(goal)] == list(range(1, 61))
+
+
+def test_a_page_is_bounded_by_its_bytes():
+    sizes = []
+    question = Question("format(atom(A), '~`xt~10000|', []), between(1, 2000, N)")
+    Program().ask([question], lambda pages: sizes.extend(page.count for page in pages))
+    assert 0 < max(sizes) <= 100
 
 
 def test_half_a_page_keeps_its_notes():

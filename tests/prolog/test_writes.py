@@ -242,6 +242,11 @@ def test_a_table_keeps_the_spelling_of_identifiers():
     ]
 
 
+def test_stray_text_among_numbers_gets_a_warning():
+    [warning] = Program().write([put("t.csv", "id,price\n007,1.5\n12,$2\n13,3\n")]).warnings
+    assert (warning.code, warning.position.line) == ("mixed_column", 3)
+
+
 def test_clauses_know_their_lines_in_a_long_run_of_facts():
     text = "".join(f"p({line}).\n" if line % 500 else "\n" for line in range(1, 2000))
     for program in (program_of(text), restarted(program_of(text))):

@@ -96,7 +96,7 @@ class Draft:
         self._forget_records_of(source.name)
         self._put[source.name] = source
         if source.kind is Kind.TABLE:
-            load_source(self._prolog, source, None)
+            self.diagnostics += load_source(self._prolog, source, None)
             return
         self._prolog.call("records", "drop_unit", source.name)
         remarks, image = self._call("consult_source", source.name, String(text), loading=source.name)

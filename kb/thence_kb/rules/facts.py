@@ -10,7 +10,7 @@ import re
 
 import numpy as np
 
-from thence.errors import Error, Position
+from thence.errors import Diagnostic, Error, Position
 from thence.sources import MAX_SOURCE_BYTES, Source
 from thence.terms import Term
 from thence_kb import budget
@@ -22,7 +22,8 @@ _FLOAT = re.compile(r"-?(?:(?:0|[1-9][0-9]*)?\.[0-9]+(?:[eE][-+]?[0-9]+)?|[1-9][
 _ROWS_AT_ONCE = 20_000
 
 
-def load_table(prolog: Engine, source: Source) -> None:
+def load_table(prolog: Engine, source: Source) -> list[Diagnostic]:
+    """Add the rows, and return a warning for each column of numbers that holds some text too."""
     table = read_table(source.name, io.BytesIO(source.content), MAX_SOURCE_BYTES)
     chosen = [index for index, name in enumerate(table.columns) if name != ROW_LABELS or _has_keys(source)]
 
@@ -35,6 +36,7 @@ def load_table(prolog: Engine, source: Source) -> None:
 
     add([[] for _ in chosen], [], 0)
     count = 0
+    warnings: dict[str, Diagnostic] = {}
     for batch in table.batches(chosen):
         cells = [_cells(column) for column in batch.columns]
         for start in range(0, len(batch), _ROWS_AT_ONCE):
@@ -42,6 +44,21 @@ def load_table(prolog: Engine, source: Source) -> None:
             rows = slice(start, start + _ROWS_AT_ONCE)
             add([column[rows] for column in cells], batch.lines[rows].tolist(), count + start)
         count += len(batch)
+        for column in batch.columns:
+            if (row := _stray_text(column)) is not None:
+                cell = column.labels[column.codes[row]][:50]
+                message = f"column {column.name!r} is mostly numbers, but {cell!r} is taken as an atom"
+                warnings.setdefault(column.name, Diagnostic(message, batch.position(row), "mixed_column"))
+    return list(warnings.values())
+
+
+def _stray_text(column: Column) -> int | None:
+    """The first row that holds no number, if most do."""
+    if column.type is not ColumnType.UNTYPED:
+        return None
+    is_text = np.append(np.isnan(column.numbers()), False)[column.codes]
+    is_stray = 0 < 2 * is_text.sum() < np.count_nonzero(column.codes >= 0)
+    return int(is_text.argmax()) if is_stray else None
 
 
 def _has_keys(source: Source) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from thence.errors import Diagnostic
 from thence.sources import Kind, Source
 from thence.terms import String
 from thence_kb.edits import Change, is_record
@@ -31,17 +32,19 @@ def record(change: Change, stored: dict[str, Source], ends: Ends) -> None:
             ends.pass_over(chunk, source)
 
 
-def load_source(prolog: Engine, source: Source, image: Source | None) -> None:
-    """Put a source's clauses in place of any that it had."""
+def load_source(prolog: Engine, source: Source, image: Source | None) -> list[Diagnostic]:
+    """Put a source's clauses in place of any that it had, and return a table's warnings."""
+    warnings = []
     prolog.call("records", "drop_unit", source.name)
     if source.kind is Kind.TABLE:
         from thence_kb.rules.facts import load_table
 
-        load_table(prolog, source)
+        warnings = load_table(prolog, source)
     else:
         text = image.content.decode() if image else source.text()
         prolog.call("records", "load_source", source.name, String(text))
     prolog.call("records", "finish_unit", source.name)
+    return warnings
 
 
 def _replay_sources(

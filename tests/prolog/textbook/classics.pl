@@ -211,4 +211,5 @@ count(Word, A0, A) :- ( get_assoc(Word, A0, N) -> M is N + 1 ; M = 1 ), put_asso
 %? write_canonical([a, 'B'|"c"]), write_term(f(1+2, '$VAR'(1)), [ignore_ops(true), numbervars(true)])
 %? writeq(not(a)), writeq(::(a, b)), writeq(- 1), writeq(1 - -1)
 %? normalize_space(atom(A), ' a  b '), writef('%w!\n', [A])
+%? catch(format(atom(_), 'a~d', [x]), error(_, _), write(caught))
 %? portray_clause(foo(X, Y, X, "s", 'A'))
