@@ -12,6 +12,7 @@ import thence
 from tests.decision.diagrams import chance, choice, model_of, process, utility
 from thence_kb.budget import Budget
 from thence_kb.decision import Diagram, distribution, search, working
+from thence_kb.networks.joint import build_joint
 from thence_kb.networks.model import Node, NoisyMax
 
 COIN = chance("Coin", "h t", [0.5, 0.5])
@@ -266,3 +267,14 @@ def test_a_huge_penalty_does_not_swamp_the_rest_in_logarithms():
     solution = Diagram(model_of(*nodes)).decide({"Seen": "yes"})
     assert solution.options == approx({"never": -1e30, "yes": -0.5, "no": 4})
     assert solution.policy["Act"][{}].utilities == approx(solution.options)
+
+
+def test_an_intervention_that_the_model_cannot_answer_is_refused():
+    call = [choice("Call", "h t"), utility("U", np.eye(2), "Call", "Coin")]
+    over_joint = Diagram(build_joint("toss", [COIN], np.array([0.5, 0.5]))).attach(call)
+    assert "joint table" in refusal(lambda: over_joint.decide(do={"Coin": "h"}), "INVALID_EVIDENCE")
+
+    nodes = [chance("Toss", "yes no", [1, 0]), chance("Coin", "h t", [[0.6, 0.4], [0, 0]], "Toss")]
+    diagram = Diagram(model_of(*nodes, *call))
+    assert diagram.decide(do={"Toss": "yes"}).expected_utility == approx(0.6)
+    assert "Coin given Toss = no" in refusal(lambda: diagram.decide(do={"Toss": "no"}), "INVALID_MODEL")

@@ -14,6 +14,7 @@ from thence_kb.bayes.conflicts import impossible_evidence
 from thence_kb.bayes.enumeration import Enumeration, enumerate_joint
 from thence_kb.bayes.factors.graph import Floats, Rows, ints
 from thence_kb.bayes.families import lower, variable_nodes
+from thence_kb.bayes.interventions import check_interventions
 from thence_kb.bayes.marginals import Marginals, Targets
 from thence_kb.bayes.pruning import Pruner
 from thence_kb.bayes.sampling import Estimate, Sampler, Samples
@@ -236,9 +237,8 @@ class Network:
         self, evidence: Evidence | None, likelihood: Likelihood | None, do: Evidence | None
     ) -> Findings:
         findings = self.variables.findings(evidence, likelihood, do)
-        if self.model.is_joint and len(findings.forced):
-            message = "a joint table does not say what causes what, so it cannot answer for an intervention"
-            raise error(Reason.INVALID_EVIDENCE, message)
+        if do:
+            check_interventions(self.model, self.variables, findings, self.model.is_joint)
         return findings
 
     def _question(

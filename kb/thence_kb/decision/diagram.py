@@ -7,6 +7,7 @@ from typing import TypedDict, Unpack
 
 from thence.errors import Error, Reason, error, unknown
 from thence.strategies import Policy
+from thence_kb.bayes.interventions import check_interventions
 from thence_kb.bayes.variables import Evidence, Findings, Likelihood, Names
 from thence_kb.decision import information
 from thence_kb.decision.graph import Scope
@@ -36,6 +37,7 @@ class Diagram:
 
     def __init__(self, model: Model) -> None:
         self.model = model
+        self._is_joint = model.is_joint
         self.lowered = Lowered.of(model)
         self._decisions = {self.lowered.graph.names[d]: d for d in sorted(self.lowered.graph.decisions)}
         self._problems = lru_cache(_READINGS_KEPT)(partial(Problem, self.lowered))
@@ -46,9 +48,11 @@ class Diagram:
         """A diagram with these decisions and utilities added. This one stays as it is."""
         added = list(nodes)
         order = () if any(node.role is Role.DECISION for node in added) else self.model.decision_order
-        return Diagram(
+        diagram = Diagram(
             build_model(self.model.name, [*self.model.nodes.values(), *added], decision_order=order)
         )
+        diagram._is_joint = self._is_joint
+        return diagram
 
     def decide(
         self,
@@ -142,7 +146,11 @@ class Diagram:
         likelihood: Likelihood | None,
         do: Evidence | None,
     ) -> Findings:
-        return self.lowered.variables.findings(evidence, likelihood, self._forced(fixed, do) if fixed else do)
+        variables = self.lowered.variables
+        findings = variables.findings(evidence, likelihood, self._forced(fixed, do) if fixed else do)
+        if do:
+            check_interventions(self.model, variables, findings, self._is_joint)
+        return findings
 
     def reading(self, order: Sequence[str], limited_memory: bool) -> Reading:
         """The reading in which every decision is open."""
