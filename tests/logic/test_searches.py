@@ -144,3 +144,15 @@ def test_a_large_theory_is_filtered_for_proofs_and_taken_whole_for_anything_else
     assert theory.prove("Kind3000(Tom)").progress.effort.clauses < 200
     failed = theory.prove("Kind6001(Tom)")
     assert (failed.verdict, failed.progress.effort.clauses) == ("not_entailed", 7000)
+
+
+def test_a_problems_conjecture_is_not_disproved_while_it_may_still_follow():
+    endless = """cnf(a, axiom, p(Y) | ~p(i(X, Y)) | ~p(X)).
+        cnf(b, axiom, p(i(i(i(X, Y), Z), i(i(Z, X), i(U, X))))). cnf(c, axiom, ~p(no)).
+        cnf(d, axiom, g(f(X)) = X). cnf(e, axiom, f(X) != zero). fof(f, axiom, ~q)."""
+    theory = twins.theory(endless + "fof(goal, conjecture, q).", "test.p")
+    assert theory.prove(seconds=0.3).verdict == "unknown"
+    assert theory.prove("Q").verdict == "disproved"
+    assert (
+        twins.theory("fof(a, axiom, ~q). fof(goal, conjecture, q).", "test.p").prove().verdict == "disproved"
+    )

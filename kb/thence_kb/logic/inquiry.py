@@ -21,6 +21,7 @@ from thence_kb.logic.turns import Task, wall_clock
 T = TypeVar("T")
 
 DEFAULT_SECONDS = 30.0
+_HEAD_START = 0.005
 _REPORT_SECONDS = 0.5
 _MAX_MODEL_PREMISES = 2000
 _MAX_CLASH_TO_SHRINK = 60
@@ -39,9 +40,10 @@ class Patience(NamedTuple):
     """For each of: whether the premises clash anyway, a smaller clash, and a countermodel to show."""
 
 
-ASKED = Patience(disproof_share=0.4, disproof=2.0, next_answer=1.0, afterthought=0.25)
-# A problem file's own conjecture is there to be proved.
-POSED = Patience(disproof_share=0.01, disproof=0.1, next_answer=1.0, afterthought=0.02)
+ASKED = Patience(disproof_share=0.5, disproof=2.0, next_answer=1.0, afterthought=0.25)
+# A problem file's conjecture is there to be proved, and some are theorems only because their axioms clash
+# in ways that are hard to find. So it is disproved only once it is known not to follow.
+POSED = Patience(disproof_share=0, disproof=0.1, next_answer=1.0, afterthought=0.02)
 
 
 class Consistency(NamedTuple):
@@ -93,9 +95,8 @@ class Inquiry:
             judgement.clash = _sentences_of(clash, decisive.selection.sentences)
         elif decisive is disproof:
             judgement.verdict, judgement.refutations = Verdict.DISPROVED, decisive.refutations
-            judgement.szs_status = (
-                "CounterSatisfiable" if self._has_countermodel(proof, decisive) else "CounterTheorem"
-            )
+            has_model = proof.is_exhausted and not proof.selection.left_out
+            judgement.szs_status = "CounterSatisfiable" if has_model else "CounterTheorem"
         else:
             self._proved(judgement, proof, goal, max_answers)
         judgement.progress = self._progress()
@@ -105,11 +106,11 @@ class Inquiry:
         proving, patience = Task(proof.turns()), self._patience
         disproving = Task(disproof.turns()) if disproof else None
         while self._has_time() and not (proof.refutations or (disproof and disproof.refutations)):
-            allowance = patience.disproof if proof.is_exhausted else math.inf
-            if not proving.is_done:
-                allowance = min(
-                    proving.spent - 0.01, patience.afterthought + patience.disproof_share * proving.spent
-                )
+            allowance = patience.disproof_share * (proving.spent - _HEAD_START)
+            if proof.is_exhausted:
+                allowance = patience.disproof
+            elif proving.is_done and patience.disproof_share:
+                allowance = math.inf
             if disproving and not disproving.is_done and disproving.spent < allowance:
                 disproving.run()
             elif proving.is_done:
@@ -182,12 +183,6 @@ class Inquiry:
                 while not task.run() and task.spent < self._patience.afterthought / 4:
                     yield
                 clashes += pursuit.refutations
-
-    def _has_countermodel(self, proof: Pursuit, disproof: Pursuit) -> bool:
-        if proof.is_exhausted:
-            return not proof.selection.left_out
-        is_whole = self._premises.is_only_sentences and disproof.selection.is_complete
-        return is_whole and self._remembered(disproof.selection.sentences).is_shown
 
     def _remembered(self, sentences: list[Sentence]) -> Consistency:
         key = tuple(sentences)

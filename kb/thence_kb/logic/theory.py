@@ -67,7 +67,10 @@ class Theory:
         report: Callable[[Progress], None] | None = None,
     ) -> Judgement:
         """Whether the goal follows. With none, whether the sources' own does, or else a contradiction."""
-        inquiry = self._inquiry(assuming, POSED if goal is None else ASKED, seconds, report)
+        is_posed = goal is None and any(
+            source.extension != ".fol" for source in self._kb.sources_of(Kind.FORMULAS)
+        )
+        inquiry = self._inquiry(assuming, POSED if is_posed else ASKED, seconds, report)
         with room_to_recurse():
             if goal is None:
                 return inquiry.judge(self._posed(), max_answers)
