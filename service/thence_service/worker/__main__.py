@@ -1,6 +1,7 @@
 """Starts a worker: confines the process, then serves jobs until the front goes."""
 
 import fcntl
+import gc
 import os
 import resource
 import signal
@@ -25,6 +26,8 @@ def confine(lifeline: int, memory: int) -> None:
 def main() -> None:
     channel, cancellations, lifeline, memory = map(int, sys.argv[1:])
     confine(lifeline, memory)
+    # Engines make millions of small objects and few cycles. By default, collecting takes half their time.
+    gc.set_threshold(50_000)
 
     from thence_service.worker.loop import Worker
 
