@@ -21,6 +21,7 @@ from thence.strategies import Policy
 from thence.uploads import Progress, Table, table_source
 from thence.v1 import decision_pb2 as pb
 from thence.v1.explanation_pb2 import ExplainRequest
+from thence.v1.picture_pb2 import PICTURE_FORMAT_UNSPECIFIED
 from thence.wire.strategies import read_policy
 
 Names: TypeAlias = str | Iterable[str]
@@ -102,7 +103,7 @@ class DecisionMethods(BatchMethods[Mode]):
     ) -> Call[float]:
         """What it is worth to observe variables before a decision: by default, the first that can."""
         request = pb.ValueOfInformationRequest(
-            **self._problem(evidence, **given), variables=labels(variables), before=before
+            **self._problem(evidence, **given), variables=labels(variables), before=before or ""
         )
         return Call(request, lambda response: float(response.information.value))
 
@@ -119,7 +120,7 @@ class DecisionMethods(BatchMethods[Mode]):
         request = pb.ValueOfInformationRequest(
             **self._problem(evidence, **given),
             variables=labels(variables),
-            before=before,
+            before=before or "",
             include_outcomes=True,
         )
         return Call(request, Information.from_message)
@@ -146,7 +147,7 @@ class DecisionMethods(BatchMethods[Mode]):
             **self._problem(evidence, **given),
             costs=costs,
             among=names,
-            before=before,
+            before=before or "",
             include_outcomes=outcomes,
         )
         return Call(request, Ranking.from_message)
@@ -167,7 +168,7 @@ class DecisionMethods(BatchMethods[Mode]):
         request = ExplainRequest(
             **self._problem(evidence, **given),
             targets=labels(targets),
-            picture=picture and format_message(picture),
+            picture=format_message(picture) if picture else PICTURE_FORMAT_UNSPECIFIED,
         )
         return Call(request, Explanation.from_message)
 

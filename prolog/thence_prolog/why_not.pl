@@ -1,6 +1,6 @@
 :- module(thence_why_not, []).
 :- set_module(base(system)).
-:- use_module(library(lists), [nth1/3]).
+:- use_module(library(lists), [append/3, nth1/3]).
 :- use_module(functions, [is_function/1]).
 :- use_module(guard, [guarded/1, guard_goal/2]).
 :- use_module(query, [prepared_goal/4]).
@@ -35,8 +35,9 @@ succeeds(Goal) :-
 % obstacles(+Goal)// gives the subgoals that make a failing Goal fail.
 
 obstacles((A, B), Steps, Rest) =>
-    (   furthest((A, B), Stopper, _)
-    ->  obstacles(Stopper, Steps, Rest)
+    (   furthest((A, B), Stopper, Calls, _)
+    ->  append(Calls, Middle, Steps),
+        obstacles(Stopper, Middle, Rest)
     ;   Steps = Rest
     ).
 obstacles((If -> Then ; Else), Steps, Rest) =>
@@ -56,16 +57,17 @@ obstacles(Goal, Steps, Rest) =>
     ;   Steps = [failed(Goal)|Rest]
     ).
 
-%!  furthest(+Body, -Stopper, -Commits) is semidet.
+%!  furthest(+Body, -Stopper, -Calls, -Commits) is semidet.
 %
 %   Body fails, and Stopper is the last of its conjuncts that it gets to. Commits is true if it passes a cut.
+%   Calls has `computed(Goal)` for each answer that another engine gave on the way.
 
-furthest(Body, Stopper, Commits) :-
+furthest(Body, Stopper, Calls, Commits) :-
     conjuncts(Body, Goals, []),
     Progress = progress(0, true),
-    watched(Goals, 1, Progress, Watched),
+    watched(Goals, 1, [], Progress, Watched),
     \+ isolated(kb:Watched),
-    Progress = progress(Index, Stopper),
+    Progress = progress(Index, Stopper-Calls),
     ( nth1(Earlier, Goals, Cut), Cut == !, Earlier < Index -> Commits = true ; Commits = false ).
 
 conjuncts(Goal, Goals, Rest) :-
@@ -76,11 +78,13 @@ conjuncts(Goal, Goals, Rest) :-
     ;   Goals = [Goal|Rest]
     ).
 
-watched([], _, _, true).
-watched([Goal|Goals], Index, Progress, (thence_why_not:reached(Index, Goal, Progress), Safe, Rest)) :-
+watched([], _, _, _, true).
+watched([Goal|Goals], Index, Calls, Progress,
+        (thence_why_not:reached(Index, Goal-Calls, Progress), Safe, Rest)) :-
     guard_goal(Goal, Safe),
     Next is Index + 1,
-    watched(Goals, Next, Progress, Rest).
+    ( is_function(Goal), \+ is_users(Goal) -> append(Calls, [computed(Goal)], Later) ; Later = Calls ),
+    watched(Goals, Next, Later, Progress, Rest).
 
 reached(Index, Goal, Progress) :-
     (   arg(1, Progress, Best),
@@ -94,6 +98,9 @@ explained(Seen, Step, Explained) :-
     (   Step = failed(Goal)
     ->  outcome(Goal, Seen, Outcome, Shown, Children),
         Explained = step(Outcome, Shown, none, Children)
+    ;   Step = computed(Goal)
+    ->  engine_steps(Goal, Children),
+        Explained = step(computed, Goal, none, Children)
     ;   Explained = Step
     ).
 
@@ -133,9 +140,10 @@ clause_steps([Ref|Refs], Goal, IsCut, [step(Outcome, Head, Ref, Children)|Steps]
     (   clause_body(Instance, Body, Ref)
     ->  Head = Instance,
         (   IsCut == false,
-            furthest(Body, Stopper, Commits)
+            furthest(Body, Stopper, Calls, Commits)
         ->  Outcome = clause_stopped,
-            obstacles(Stopper, Children, [])
+            append(Calls, Obstacles, Children),
+            obstacles(Stopper, Obstacles, [])
         ;   Outcome = cut_off, Commits = true, Children = []
         )
     ;   clause(kb:Head, _, Ref),

@@ -50,6 +50,9 @@ def test_why_reaches_through_a_network(clinic):
 def test_why_not_shows_what_the_network_said_instead(clinic):
     found = clinic.why_not("best_action(clinic, finding(p18), biopsy, _)")
     assert outline(found)[:4] == [(0, "false"), (1, "decision"), (2, "posterior"), (3, "evidence")]
+    [clause] = clinic.why_not("refer(p19)").roots[0].children
+    assert [step.outcome for step in clause.children] == ["computed", "false"]
+    assert clause.children[0].children[0].children[0].text == "Smoker = yes, Cough = yes"
 
 
 def test_why_reaches_through_the_prover(kb):

@@ -195,7 +195,7 @@ class Program:
 
         `reasons` takes the same arguments, and gives the steps that an explanation shows under the call.
         """
-        functions = {
+        functions: dict[str, Callable[..., Term]] = {
             f"{name}/{len(modes)}": lambda *arguments: list(map(list, function(*arguments))),
             f"why {name}/{len(modes)}": lambda *arguments: [step.as_term() for step in reasons(*arguments)],
         }
