@@ -104,6 +104,18 @@ def test_a_reader_assumes_only_what_is_allowed(examples):
             run(allowed._replace(assumable=[]), kb)
 
 
+def test_the_console_and_scenario_files(clinic, cli, client, examples, tmp_path):
+    place = ["--server", client._transport.address, "--kb", clinic.name]
+    console = cli("console", *place, input=":explain | Xray=clear --from 'finding(p19, V, S)'\n")
+    assert "Xray = clear, Smoker = yes, Cough = yes  % evidence" in console.stdout
+    scenario = tmp_path / "clinic.test.yaml"
+    scenario.write_text(
+        f"sources: [{examples / 'patients.pl'}, {examples / 'clinic.yaml'}]\n"
+        "steps:\n  - decide: finding(p17, V, S)\n    expect: {best: biopsy}\n"
+    )
+    assert cli("test", scenario).returncode == 0
+
+
 def test_the_command_line(clinic, cli, client):
     place = ["--server", client._transport.address, "--kb", clinic.name]
     one = cli("infer", *place, "-t", "Cancer", "--from", EVERYONE, "--bind", "Patient=p17", "--json")

@@ -214,6 +214,13 @@ COMMANDS = {
         networks.information,
         "decide",
     ),
+    "explain": Command(
+        f"[A B] {_GIVEN}",
+        "The chain from the evidence to the decision or posteriors.",
+        Takes.VARIABLES,
+        networks.explain,
+        "explain",
+    ),
     "advise": Command("", "What to do now, or to observe next.", Takes.VARIABLES, networks.advise, "decide"),
     "observe": Command(
         "X=state, …",

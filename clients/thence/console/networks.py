@@ -78,6 +78,11 @@ def information(session: Session, text: str) -> None:
     question.run("decide", *question.case.problem, f"--vpi={','.join(question.names)}")
 
 
+def explain(session: Session, text: str) -> None:
+    question = _Question(session, text)
+    question.run("explain", *each_with("--target", question.names))
+
+
 def draw(session: Session, text: str) -> None:
     question = _Question(session, text)
     if len(question.names) != 1:

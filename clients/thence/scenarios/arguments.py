@@ -149,7 +149,7 @@ def _whole_number(item: Item) -> int:
 _SCALARS: dict[Any, Callable[[Item], Any]] = {
     str: attrgetter("text"),
     Literal: attrgetter("text"),
-    FromGoal: lambda item: FromGoal(str(item.text)),
+    FromGoal: lambda item: FromGoal(str(item.text)) if "(" in str(item.text) else None,
     bool: truth,
     int: _whole_number,
     float: Item.number,
