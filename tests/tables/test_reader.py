@@ -79,6 +79,13 @@ def test_files_as_people_save_them(content):
         ("a,b,a\n1,2,3\n", 1, "two columns are named 'a'"),
         ("a,,c\n1,2,3\n", 2, "no name"),
         ("a,b\nx,2\ny,3\nTotal,5\n\n", 4, "totals"),
+        ("a;b\nx;2\ny;3,5\nSumme:;5,5\n", 4, "totals"),
+        ("a,b\nx,2\ny,3\nz,4\n,9\n", 5, "totals"),
+        ("a,b\n,kg\nx,2\ny,3\nz,4\n", 2, "units"),
+        ("a,b,c\nyyyy,[m],%\nx,2,1\ny,3,1\nz,4,1\n", 2, "units"),
+        ("a,b,c\nx,2,1\ny,3,1\n,,\nSource: the census,,\n", 5, "a note"),
+        ("x,1\ny,2\nx,3\ny,4\nz,5\n", 1, "looks like data"),
+        ("a,b,c\nx,y,z\na,b,c\nx,y,z\n", 3, "repeats the header"),
         ("price\n1,5\n2,5\n", 2, "2 cells"),
         ("a,b\n1,2\n".encode("utf-16-le"), 0, "UTF-16"),
         (b"PK\x03\x04...", 0, "workbook"),
@@ -88,6 +95,27 @@ def test_a_fault_names_its_cause_and_line(content, line, words):
     with pytest.raises(thence.InvalidInput, match=words) as caught:
         rows(table(content))
     assert caught.value.position == thence.Position("t.csv", line)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a,b\nx,unknown\ny,3\nz,4\nw,5\n",
+        "a,b\n,NA\ny,3\nz,4\nw,5\n",
+        "0,1\n0,1\n1,1\n0,0\n1,0\n",
+        "city,2023\nx,1\ny,2\nz,3\nw,4\n",
+        "word,count\nword,1\ny,2\nz,3\nw,4\n",
+        "a,b\nx,1\ny,2\nz,3\n,4\n",
+        "a,b\na,b\nc,d\ne,f\ng,h\n",
+        "a,b\nx,1\ny,2\na,b\nz,3\nw,4\n",
+    ],
+)
+def test_data_is_not_taken_for_a_stray_row(content):
+    assert len(rows(table(content))) == len(rows(table(content), keep_blank=True)) == 4
+
+
+def test_numbers_as_typeset():
+    assert numbers(table("a;b\n\N{MINUS SIGN}2;x\n1\xa0200;x\n1 300;x\n0,5;x\n"), 0) == [-2, 1200, 1300, 0.5]
 
 
 def test_a_comma_that_could_mean_either_is_refused():
@@ -140,6 +168,7 @@ def test_parquet_keeps_types_and_spelling(pack):
 def test_labels_match_loosely_only_when_that_is_plain():
     known = ["TRUE", "a", "A", "1", "7", "10"]
     assert match_labels(["true", "a", "A", "1.0", "007", "10.00", "b"], known) == [0, 1, 2, 3, -1, 5, -1]
+    assert match_labels(["1.250", "1.000"], ["1.25", "1"]) == [0, -1]
     assert match_labels(["AB"], ["ab", "Ab"]) == [-1]
 
 

@@ -1,7 +1,6 @@
 """CSV and TSV. Arrow parses each block into dictionary codes, so only distinct labels reach Python."""
 
 import os
-import re
 import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -15,11 +14,11 @@ from pyarrow import csv
 
 from thence.errors import Position, Reason, error
 from thence_kb.tables.layout import find_layout
+from thence_kb.tables.stray_rows import check_end, repeated_headers
 from thence_kb.tables.table import Batch, Column, ColumnType, Table, recoded
 from thence_kb.tables.text import whole_lines, whole_rows
 
 _THREADS = min(4, os.cpu_count() or 1)
-_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 _CODED = pyarrow.dictionary(pyarrow.int32(), pyarrow.binary())
 
 
@@ -38,9 +37,9 @@ class DelimitedTable(Table):
         for line, text, parsing in self._blocks():
             batch = self._batch(*parsing.result(), line)
             self._check_unnamed(batch)
+            batch = batch.select(~repeated_headers(batch))
             blank = _blank_rows(batch)
-            if not blank.all():
-                _refuse_totals(batch, int(np.flatnonzero(~blank)[-1]), line == self._layout.lines_above + 1)
+            check_end(batch, blank, is_whole=line == self._layout.lines_above + 1)
             batch = Batch(self.name, tuple(batch.columns[self._named[at]] for at in chosen), batch.lines)
             kept = ~blank
             if keep_blank and kept.any() and len(waiting):
@@ -145,18 +144,6 @@ def _blank_rows(batch: Batch) -> NDArray[np.bool_]:
         if not blank.any():
             break
     return blank
-
-
-def _refuse_totals(batch: Batch, row: int, is_whole: bool) -> None:
-    """A spreadsheet's last row of sums would be taken for data. In a later block, they just stand out."""
-    filled = [column for column in batch.columns if column.codes[row] >= 0]
-    if not _TOTAL.fullmatch(filled[0].labels[filled[0].codes[row]]):
-        return
-    for column in filled[1:]:
-        *above, last = np.append(column.numbers(), np.nan)[column.codes[: row + 1]]
-        if np.isclose(np.nansum(above), last) if is_whole else last > np.nanmax([0, *above]):
-            message = "this row holds totals, which would be read as data; delete it"
-            raise error(Reason.INVALID_TABLE, message, batch.position(row))
 
 
 def _blank_batch(like: Batch, lines: NDArray[np.int64]) -> Batch:

@@ -12,13 +12,18 @@ from thence.errors import Position, Reason, error
 
 _EXPONENT = r"(?:[eE][+-]?[0-9]{1,4})?"
 _PLAIN = re.compile(rf"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++){_EXPONENT}")
+_SIMPLE = re.compile(rf"-?[0-9]+(?:[.,][0-9]+)?{_EXPONENT}")
 _WITH_COMMA = re.compile(
     rf"[+-]?(?:[0-9]++|[1-9][0-9]{{0,2}}(?:[. \xa0\u202f][0-9]{{3}})++),[0-9]++{_EXPONENT}"
 )
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})++(?:\.[0-9]++)?")
 _POINT_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})++")
 _EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_SPACE_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[ \xa0\u202f][0-9]{3})++")
+_FRACTION = re.compile(r"-?[0-9]+[.,](?!000$)[0-9]+")  # 1.000 may be a thousand
 _NOT_PLAIN = re.compile(r"[^0-9.eE+-]")
+# These are labels like any other, except among numbers.
+NO_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "-"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,12 +45,15 @@ class NumberStyle:
         return cls(file, "." if points and not commas else "")
 
     def plain(self, label: str, column: str) -> str | None:
+        label = label.replace("\N{MINUS SIGN}", "-")
         if self.mark == "," and _POINT_GROUPED.fullmatch(label):
             return label.replace(".", "")
         if _PLAIN.fullmatch(label):
             return label
         if "," not in label:
-            return None
+            # With an ordinary space and no decimal commas about, 123 456 is more likely a code.
+            is_grouped = _SPACE_GROUPED.fullmatch(label) and (self.mark == "," or " " not in label)
+            return "".join(label.split()) if is_grouped else None
         if not self.mark and _EITHER.fullmatch(label):
             message = (
                 f"{label!r} in column {column!r} may be {label.replace(',', '')} or "
@@ -68,7 +76,12 @@ class NumberStyle:
 
 
 def is_number(cell: str) -> bool:
-    return bool(_PLAIN.fullmatch(cell) or _WITH_COMMA.fullmatch(cell))
+    return bool(_PLAIN.fullmatch(cell) or _WITH_COMMA.fullmatch(cell) or _GROUPED.fullmatch(cell))
+
+
+def among(numbers: NDArray[np.float64], labels: Iterable[str]) -> NDArray[np.bool_]:
+    """Which numbers the labels spell: -999 is also -999.0."""
+    return np.isin(numbers, [float(label.replace(",", ".")) for label in labels if _SIMPLE.fullmatch(label)])
 
 
 def match_labels(labels: Sequence[str], known: Sequence[str]) -> list[int]:
@@ -101,10 +114,7 @@ def _folded(label: str) -> str:
 
 def _as_number(label: str) -> str:
     # Only the fraction is loose: 007 is an identifier, and not 7.
-    is_fraction = ("." in label or "," in label) and is_number(label) and not _EITHER.fullmatch(label)
-    return (
-        label.replace(",", ".").rstrip("0").rstrip(".") if is_fraction and "e" not in label.lower() else label
-    )
+    return label.replace(",", ".").rstrip("0").rstrip(".") if _FRACTION.fullmatch(label) else label
 
 
 def _finite(numbers: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from thence.errors import Position, Reason, error
 from thence_kb.tables.labels import NumberStyle, is_number
+from thence_kb.tables.stray_rows import check_top
 from thence_kb.tables.table import ROW_LABELS
 
 # In order of preference: commas turn up inside the cells of the first two kinds, and seldom the reverse.
@@ -54,6 +55,9 @@ def find_layout(name: str, start: bytes) -> Layout:
             Reason.INVALID_TABLE, "the table is empty; it needs a row of column names", Position(name)
         )
     header, *data = rows[_header_index(rows) :]
+    if data:
+        places = (Position(name, row.first_line) for row in (header, data[0]))
+        check_top(header.cells, [row.cells for row in data], *places)
     style = NumberStyle.of(name, (cell for row in data for cell in row.cells), separator)
     return Layout(separator, _names(header, data), header.first_line, header.last_line, style)
 

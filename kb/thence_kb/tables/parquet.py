@@ -11,22 +11,25 @@ from pyarrow import parquet, types
 from thence.errors import Position, Reason, error
 from thence_kb import budget
 from thence_kb.tables.labels import NumberStyle
-from thence_kb.tables.table import Batch, Column, ColumnType, Table, recoded
+from thence_kb.tables.table import Batch, Column, ColumnType, Table, check_unpacked_size, recoded
 
 _BATCH_CELLS = 1 << 21
 
 
 class ParquetTable(Table):
-    def __init__(self, name: str, file: BinaryIO) -> None:
+    def __init__(self, name: str, file: BinaryIO, limit: int) -> None:
         with _arrow_errors(name):
             self._file = parquet.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
             names = self._file.schema_arrow.names
+            groups = map(self._file.metadata.row_group, range(self._file.num_row_groups))
+            check_unpacked_size(name, sum(group.total_byte_size for group in groups), limit)
         # pandas saves an unnamed index as a column.
         super().__init__(
             name, [each for each in names if not each.startswith("__index_level_")], Position(name)
         )
         if not self.columns:
             raise error(Reason.INVALID_TABLE, "the table has no columns", Position(name))
+        self.categorical = _pandas_categories(self._file.schema_arrow).intersection(self.columns)
 
     def _batches(self, chosen: Sequence[int], keep_blank: bool) -> Iterator[Batch]:
         names = [self.columns[index] for index in chosen]
@@ -52,6 +55,15 @@ class ParquetTable(Table):
             labels = ["" if label == "nan" else label for label in labels]
         codes = np.asarray(coded.indices.fill_null(-1))
         return Column(name, *recoded(labels, codes), kind, NumberStyle(self.name))
+
+
+def _pandas_categories(schema: Any) -> frozenset[str]:
+    """Parquet stores categories that are numbers as plain numbers, and pandas notes what they were."""
+    try:
+        columns = schema.pandas_metadata["columns"]
+        return frozenset(each["field_name"] for each in columns if each["pandas_type"] == "categorical")
+    except (TypeError, KeyError, ValueError):
+        return frozenset()
 
 
 def _type_of(arrow_type: Any) -> ColumnType:

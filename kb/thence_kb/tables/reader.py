@@ -5,10 +5,10 @@ import io
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from thence.errors import Position, Reason, error, unknown
+from thence.errors import Position, Reason, unknown
 from thence.sources import MAX_SOURCE_BYTES, Kind, Source, gzip_errors
 from thence_kb import budget
-from thence_kb.tables.table import Table
+from thence_kb.tables.table import Table, check_unpacked_size
 
 MAX_TABLE_BYTES = 8 << 30
 CHUNK_BYTES = 1 << 20
@@ -17,7 +17,7 @@ CHUNK_BYTES = 1 << 20
 def read_table(name: str, file: BinaryIO, limit: int = MAX_TABLE_BYTES) -> Table:
     """Read a table's header. The file must be seekable, and stay open for as long as batches are read.
 
-    `limit` bounds the bytes of a CSV or TSV file, unpacked.
+    `limit` bounds the bytes of the file, unpacked.
     """
     named = Source(name, b"")
     if named.extension not in Kind.TABLE.value:
@@ -29,7 +29,7 @@ def read_table(name: str, file: BinaryIO, limit: int = MAX_TABLE_BYTES) -> Table
 
         if named.is_zipped:  # Parquet is read from its end, and gzip only from its start.
             file = io.BytesIO(b"".join(_chunks(named, file, min(limit, MAX_SOURCE_BYTES))))
-        return ParquetTable(name, file)
+        return ParquetTable(name, file, limit)
     from thence_kb.tables.delimited import DelimitedTable
 
     return DelimitedTable(name, lambda: _chunks(named, file, limit))
@@ -48,7 +48,5 @@ def _chunks(named: Source, file: BinaryIO, limit: int) -> Iterator[bytes]:
         if not chunk:
             return
         offset, size = file.tell(), size + len(chunk)
-        if size > limit:
-            message = f"this table may hold at most {limit >> 20} MiB, unpacked; split it"
-            raise error(Reason.TOO_LARGE, message, Position(named.name))
+        check_unpacked_size(named.name, size, limit)
         yield chunk

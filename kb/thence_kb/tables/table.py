@@ -95,6 +95,7 @@ class Table(ABC):
         self.name = name
         self.columns = tuple(columns)
         self.header = header
+        self.categorical: frozenset[str] = frozenset()  # columns that the file declares to hold categories
 
     def index(self, column: str) -> int:
         """Where a column is. Its name may be in another letter case."""
@@ -123,6 +124,12 @@ class Table(ABC):
 
     @abstractmethod
     def _batches(self, chosen: Sequence[int], keep_blank: bool) -> Iterator[Batch]: ...
+
+
+def check_unpacked_size(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        message = f"this table may hold at most {limit >> 20} MiB, unpacked; split it"
+        raise error(Reason.TOO_LARGE, message, Position(name))
 
 
 def recoded(labels: list[str], codes: NDArray[np.int32]) -> tuple[list[str], NDArray[np.int32]]:

@@ -1,0 +1,119 @@
+"""Rows that a spreadsheet holds beside its data. Each might be data after all, so it is refused by name."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thence.errors import Position, Reason, error
+from thence_kb.tables.labels import NO_NUMBER, is_number
+from thence_kb.tables.table import Batch, Column
+
+_ENOUGH_ROWS = 3  # to tell what a column holds
+_TOTAL = re.compile(
+    r"((grand )?tota(ls?|al|le|lt|ux)( g[eé]n[eé]rale?)?|su(m|mm?a|mme)|somm[ae]|gesamt(summe|ergebnis)?"
+    r"|razem|celkem|yhteensä|итого|[合总總][計计]) ?:?",
+    re.IGNORECASE,
+)
+_NO_UNIT = re.compile(r"-?|\(.*\)|\[.*\]")
+
+
+def check_top(names: Sequence[str], rows: Sequence[Sequence[str]], header: Position, first: Position) -> None:
+    """Refuse a header that is really data, or a row of units under it. `rows` are the first after it."""
+    rows = [row for row in rows if len(row) == len(names) and list(row) != list(names)]
+    if len(names) < 2 or len(rows) <= _ENOUGH_ROWS:
+        return
+    columns = list(zip(*rows, strict=True))
+    numeric = [_holds_numbers(cells[1:]) for cells in columns]
+    if _is_data(names, columns, numeric):
+        message = "this row looks like data; add a row of column names above it"
+        raise error(Reason.INVALID_TABLE, message, header)
+    if _is_units(rows[0], numeric):
+        message = "this row holds units, which would be read as data; delete it, or put them in the header"
+        raise error(Reason.INVALID_TABLE, message, first)
+
+
+def check_end(batch: Batch, blank: NDArray[np.bool_], is_whole: bool) -> None:
+    """Refuse totals, or notes under the table. `is_whole` says that the batch starts at the first row."""
+    filled = np.flatnonzero(~blank)
+    if not len(filled):
+        return
+    if _is_totals(batch, int(filled[-1]), is_whole):
+        message = "this row holds totals, which would be read as data; delete it"
+        raise error(Reason.INVALID_TABLE, message, batch.position(int(filled[-1])))
+    gaps = np.flatnonzero(np.diff(batch.lines[filled]) > 1)
+    if len(gaps) == 1 and blank[filled[gaps[0]] + 1] and _are_notes(batch, below := filled[gaps[0] + 1 :]):
+        message = "this row holds a note under the table, which would be read as data; delete it"
+        raise error(Reason.INVALID_TABLE, message, batch.position(int(below[0])))
+
+
+def repeated_headers(batch: Batch) -> NDArray[np.bool_]:
+    """Files joined end to end have the header again. Over a column of numbers, that cannot be data."""
+    named = [column for column in batch.columns if column.name]
+    words = [column for column in named if not is_number(column.name)]
+    if len(named) < 2 or not words or not all(column.name in column.labels for column in named):
+        return np.zeros(len(batch), bool)
+    repeats: NDArray[np.bool_] = np.all([c.codes == c.labels.index(c.name) for c in named], axis=0)
+    if any(len(c.labels) > 1 and np.isnan(c.numbers()).sum() == 1 for c in words):
+        return repeats
+    if len(words) > 2 and repeats.any():
+        message = "this row repeats the header; delete it or, if it is data, rename a column"
+        raise error(Reason.INVALID_TABLE, message, batch.position(int(repeats.argmax())))
+    return np.zeros(len(batch), bool)
+
+
+def _holds_numbers(cells: Sequence[str]) -> bool:
+    values = [cell for cell in cells if not _is_void(cell)]
+    return len(values) >= _ENOUGH_ROWS and all(map(is_number, values))
+
+
+def _is_void(cell: str) -> bool:
+    return cell in ("", "?") or cell.lower() in NO_NUMBER
+
+
+def _is_data(names: Sequence[str], columns: Sequence[Sequence[str]], numeric: Sequence[bool]) -> bool:
+    """Numbers alone prove nothing: columns are also named 0, 1, 2 or after years."""
+    recurs = [
+        bool(name) and not is_number(name) and name in cells
+        for name, cells in zip(names, columns, strict=True)
+    ]
+    over_numbers = [name for name, is_numeric in zip(names, numeric, strict=True) if is_numeric]
+    return any(recurs) and all(map(is_number, over_numbers)) if over_numbers else all(recurs)
+
+
+def _is_units(row: Sequence[str], numeric: Sequence[bool]) -> bool:
+    units = {cell for cell, is_numeric in zip(row, numeric, strict=True) if is_numeric and not _is_void(cell)}
+    others = [cell for cell, is_numeric in zip(row, numeric, strict=True) if not is_numeric]
+    if not units or any(map(is_number, units)):
+        return False
+    return len(units) > 1 or all(map(_NO_UNIT.fullmatch, others))
+
+
+def _is_totals(batch: Batch, row: int, is_whole: bool) -> bool:
+    """Totals go under a word for them or beside a cell left empty. In a later block, they just stand out."""
+    filled = [column for column in batch.columns if column.codes[row] >= 0]
+    if _TOTAL.fullmatch(filled[0].labels[filled[0].codes[row]]):
+        return any(
+            np.isclose(np.nansum(above), last) if is_whole else last > np.nanmax([0, *above])
+            for *above, last in (_numbers(column, row) for column in filled[1:])
+        )
+    first = batch.columns[0]
+    if not is_whole or first.codes[row] >= 0 or not all(is_number(c.labels[c.codes[row]]) for c in filled):
+        return False
+    return all(
+        np.isclose(np.nansum(above), last) and np.count_nonzero(np.nan_to_num(above)) >= _ENOUGH_ROWS
+        for *above, last in (_numbers(column, row) for column in filled)
+    )
+
+
+def _numbers(column: Column, last_row: int) -> NDArray[np.float64]:
+    return np.append(column.numbers(), np.nan).take(column.codes[: last_row + 1])
+
+
+def _are_notes(batch: Batch, rows: NDArray[np.intp]) -> bool:
+    """Words in the first of several columns, and nothing beside them."""
+    first, *others = batch.columns
+    if sum(bool(column.labels) for column in others) < 2 or any((c.codes[rows] >= 0).any() for c in others):
+        return False
+    return any(" " in first.labels[code] for code in first.codes[rows])
