@@ -151,11 +151,12 @@ class FittingMethods(KnowledgeBaseHandle[Mode]):
 
         With a `name`, the result is also stored as a network.
         """
-        counts = observed if isinstance(observed, Mapping) else Counter(names(observed))
-        problem = pb.HypothesisProblem(observed=_counts(counts))
+        problem = pb.HypothesisProblem(observed=_counts(observed))
         for hypothesis, (prior, outcomes) in hypotheses.items():
-            named = [pb.NamedNumber(name=outcome, value=value) for outcome, value in dict(outcomes).items()]
-            problem.hypotheses.add(name=hypothesis, prior=prior, outcomes=named)
+            named = [
+                pb.NamedNumber(name=str(outcome), value=value) for outcome, value in dict(outcomes).items()
+            ]
+            problem.hypotheses.add(name=str(hypothesis), prior=prior, outcomes=named)
         request = (
             pb.WeighHypothesesRequest(scope=self._scope(timeout), problem=problem)
             if name is None
@@ -171,12 +172,15 @@ def _problem(
     is_mixture = any(isinstance(value, tuple | list) for value in dict(model).values())
     components: Any = model if is_mixture else {"": (1, model)}
     for name, (weight, outcomes) in components.items():
-        component = problem.components.add(name=name, weight=str(weight))
+        component = problem.components.add(name=str(name), weight=str(weight))
         for outcome, formula in dict(outcomes).items():
-            component.outcomes.add(name=outcome, formula=str(formula))
-    for sample in [counts] if isinstance(counts, Mapping) else counts:
-        known, drawn = ("", sample) if isinstance(sample, Mapping) else sample
-        problem.samples.add(component=known, counts=_counts(drawn))
+            component.outcomes.add(name=str(outcome), formula=str(formula))
+    samples: Any = [counts] if hasattr(counts, "items") else list(counts)
+    if not any(hasattr(sample, "items") or isinstance(sample, tuple | list) for sample in samples):
+        samples = [Counter(samples)]
+    for sample in samples:
+        known, drawn = ("", sample) if hasattr(sample, "items") else sample
+        problem.samples.add(component=str(known), counts=_counts(drawn))
     for parameter, value in start.items():
         problem.parameters[parameter].start = value
     for parameter, (low, high) in bounds.items():
@@ -184,10 +188,13 @@ def _problem(
     return problem
 
 
-def _counts(counts: Counts) -> list[pb.OutcomeCount]:
-    return [
-        pb.OutcomeCount(outcomes=names(outcomes), count=count) for outcomes, count in dict(counts).items()
-    ]
+def _counts(observed: Any) -> list[pb.OutcomeCount]:
+    """A pandas series is counts if it is named so, as by value_counts(), or has numbers by outcome."""
+    is_series = hasattr(observed, "index") and hasattr(observed, "items")
+    is_counts = is_series and (observed.name == "count" or observed.index.dtype.kind not in "iu")
+    is_counts = isinstance(observed, Mapping) or (is_counts and observed.dtype.kind in "iuf")
+    counts = observed if is_counts else Counter(names(observed))
+    return [pb.OutcomeCount(outcomes=names(outcomes), count=count) for outcomes, count in counts.items()]
 
 
 def _numbers(named: Iterable[pb.NamedNumber]) -> dict[str, float]:

@@ -70,7 +70,9 @@ def filled(message: type[M], options: Mapping[str, Any], **others: Any) -> M:
 
 
 def names(given: Names) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
+    """A data frame's columns may be named by numbers, and -999 may mean missing."""
+    is_one = isinstance(given, str) or not isinstance(given, Iterable)
+    return [str(each) for each in ([given] if is_one else given) if each is not None]
 
 
 def columns_message(options: Mapping[str, Any]) -> pb.ColumnOptions:
@@ -108,7 +110,7 @@ def network_message(options: Mapping[str, Any]) -> pb.NetworkOptions:
 def _given(structure: Iterable[Arc] | Mapping[str, Names], hidden: Mapping[str, Any]) -> pb.GivenStructure:
     parents: dict[str, list[str]] = {name: [] for name in hidden}
     if isinstance(structure, Mapping):
-        parents |= {child: names(own) for child, own in structure.items()}
+        parents |= {str(child): names(own) for child, own in structure.items()}
     else:
         for arc in _arcs(structure):
             parents.setdefault(arc.child, []).append(arc.parent)

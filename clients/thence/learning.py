@@ -64,7 +64,7 @@ class LearningMethods(FittingMethods[Mode]):
         request = pb.LearnNaiveBayesRequest(
             scope=self._scope(timeout),
             name=name,
-            target=target,
+            target=str(target),
             columns=convert.columns_message(options),
             options=convert.naive_bayes_message(options),
         )
@@ -86,12 +86,10 @@ class LearningMethods(FittingMethods[Mode]):
 
         With a `validation` table, the pruning is "reduced_error" unless it is "rules".
         """
-        if validation is not None or options.get("validation_share"):
-            options["pruning"] = options.get("pruning") or "reduced_error"
         request = pb.LearnTreeRequest(
             scope=self._scope(timeout),
             name=name,
-            target=target,
+            target=str(target),
             columns=convert.columns_message(options),
             options=convert.tree_message(options),
         )
@@ -121,7 +119,7 @@ class LearningMethods(FittingMethods[Mode]):
         request = pb.ClassifyRequest(
             scope=self._scope(timeout),
             name=name,
-            target=target or "",
+            target="" if target is None else str(target),
             missing=convert.names(missing),
             with_probabilities=probabilities,
         )
@@ -141,7 +139,10 @@ class LearningMethods(FittingMethods[Mode]):
     ) -> Call[ClassifierReport]:
         """How a stored classifier does on a table that has the true classes."""
         request = pb.EvaluateClassifierRequest(
-            scope=self._scope(timeout), name=name, target=target or "", missing=convert.names(missing)
+            scope=self._scope(timeout),
+            name=name,
+            target="" if target is None else str(target),
+            missing=convert.names(missing),
         )
         return Call(upload_table(request, table), ClassifierReport.from_response, relay_progress(progress))
 
@@ -165,7 +166,7 @@ class LearningMethods(FittingMethods[Mode]):
         chosen = _LEARNERS[learner](options if learner == "naive_bayes" else {**options, "seed": seed})
         request = pb.CrossValidateRequest(
             scope=self._scope(timeout),
-            target=target,
+            target=str(target),
             columns=convert.columns_message(options),
             folds=folds,
             seed=seed,

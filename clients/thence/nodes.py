@@ -28,6 +28,7 @@ class Chance:
     parents: Sequence[str] = ()
     otherwise: Any = None
     cuts: Sequence[float] = ()
+    missing: Sequence[Label] = ()  # values that mean unobserved
     title: str = ""
 
 
@@ -102,6 +103,8 @@ def node_message(node: Node) -> pb.Node:
     states, parents = ordered_labels(node.states), ordered_labels(node.parents)
     cuts = () if isinstance(node, NoisyOr | Utility) else node.cuts
     message = pb.Node(name=node.name, title=node.title, states=states, parents=parents, cuts=cuts)
+    if isinstance(node, Chance):
+        message.missing.extend(labels(node.missing))
     if isinstance(node, Choice):
         message.decision.SetInParent()
     elif isinstance(node, NoisyOr):
@@ -219,7 +222,8 @@ def _read_node(message: pb.Node, states: Mapping[str, list[str]]) -> Node:
         return Utility(name, _keyed(given, list(message.utilities.values)), parents=parents, title=title)
     values, width = list(message.probabilities.values), len(message.states)
     rows = [values[start : start + width] for start in range(0, len(values), width)]
-    return Chance(name, states[name], _keyed(given, rows), parents=parents, cuts=cuts, title=title)
+    table, missing = _keyed(given, rows), tuple(message.missing)
+    return Chance(name, states[name], table, parents=parents, cuts=cuts, missing=missing, title=title)
 
 
 def _keyed(given: list[list[str]], rows: list[Any]) -> Any:

@@ -79,6 +79,90 @@ def test_a_tree_survives_export_and_follows_edits(kb, client, churn):
         copy.classify("churn", test)
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda kb: kb.tell("edited_passes(_, above(_))."),
+        lambda kb: kb.retract("edited_value(_, _, ?)"),
+        lambda kb: kb.retract("edited(_, _) :- _"),
+        lambda kb: kb.tell("edited_column(support_calls, [a])."),
+        lambda kb: kb.tell("edited_missing(['4'])."),
+    ],
+)
+def test_classify_refuses_edits_that_it_cannot_follow(kb, churn, edit):
+    kb.learn_tree("edited", churn[0], target="churned")
+    assert kb.classify("edited", churn[1])
+    edit(kb)
+    with pytest.raises(thence.InvalidInput, match="cannot follow"):
+        kb.classify("edited", churn[1])
+    for head in ("edited_passes(_, _)", "edited_column(_, _)", "edited_missing(_)"):
+        kb.retract(head)
+
+
+def test_a_tree_is_not_mixed_with_other_clauses(kb, churn):
+    kb.tell("taken(ann, yes).")
+    with pytest.raises(thence.AlreadyExists, match="taken/2 is defined"):
+        kb.learn_tree("taken", churn[0], target="churned")
+
+
+def test_prolog_reads_a_case_as_classify_does(kb):
+    known = ["1", "1.25", "007", "Ab", "0,5"]
+    kb.learn_tree("spelt", {"Size": known * 9, "c": list("abcde") * 9}, target="c", pruning="none")
+    cases = {"size": ["1.0", "1.000", "1.250", "7.0", "7", "1e0", " aB", "0.50", "1,0", "?", ""]}
+    labels = kb.classify("spelt", cases)
+    assert labels == by_prolog(kb, "spelt", cases) and len(set(labels)) >= 4
+
+
+def test_a_model_remembers_what_meant_missing(kb, tmp_path):
+    table = {"x": [*range(30), *[-999] * 10], "c": ["low"] * 15 + ["high"] * 25}
+    cases = {"x": ["-999", "-999.0", "?", "-998"]}
+    kb.learn_tree("gaps", table, target="c", missing=-999)
+    assert kb.classify("gaps", cases) == by_prolog(kb, "gaps", cases) == ["high"] * 3 + ["low"]
+    with pytest.raises(thence.Error, match="number"):
+        by_prolog(kb, "gaps", {"x": ["many"]})
+    kb.learn_naive_bayes("gaps", table, target="c", missing=[-999])
+    kb.network("gaps").save(tmp_path / "copied.bif")
+    kb.load(tmp_path / "copied.bif")
+    assert kb.network("copied").describe(tables=True).nodes["x"].missing == ("-999",)
+    assert kb.network("copied").score({"x": [-999.0]}, ["c"]).log_evidence[0] == approx(0)
+    for name in ("gaps", "copied"):
+        assert kb.classify(name, cases) == ["high"] * 3 + ["low"]
+        assert kb.network(name).posterior(["c"], evidence={"x": -999.0})["c"]["high"] == approx(25 / 40)
+
+
+def test_columns_that_mislead_are_named(kb):
+    frame = pandas.DataFrame(
+        {
+            "CustomerID": range(60),
+            "fee": [f"${at % 12}.50" for at in range(60)],
+            7: pandas.Categorical([1, 2, 3] * 20),
+            8: list("aba") * 20,
+        }
+    )
+    frame.columns = frame.columns.astype(str)
+    with pytest.raises(thence.InvalidInput, match=r"needs column 'CustomerID'.*identifier"):
+        kb.learn_network("misled", frame, structure=[("CustomerID", 8)])
+    assert kb.cross_validate(frame, target=8, validation_share=0.3, folds=2).accuracy == 1
+    tree = kb.learn_tree("misled", frame, target=8)
+    assert "identifier" in tree.warnings[0] and "amounts" in tree.warnings[1]
+    assert "misled_column('7', ['1', '2', '3'])" in tree.prolog
+
+
+def test_counts_come_as_draws_or_a_series_and_em_never_falls(kb):
+    draws = pandas.Series([1, 0, 1, 1])
+    for counts in (list(draws), draws, draws.value_counts()):
+        assert kb.fit({1: "a", 0: "1-a"}, counts)["a"] == approx(0.75)
+        assert kb.weigh_hypotheses({"fair": (1, {1: 0.5, 0: 0.5})}, counts).log_evidence == approx(
+            -math.log(16)
+        )
+    coins = {"x": ("w", {"H": "a", "T": "1-a"}), "y": ("1-w", {"H": "b", "T": "1-b"})}
+    for seed in range(3):
+        steps = kb.fit(
+            coins, [{"H": h, "T": 10 - h} for h in (9, 7, 5, 2, 3, 0, 0, 1)], seed=seed
+        ).log_likelihoods
+        assert steps == sorted(steps)
+
+
 def test_a_tree_of_one_leaf(kb):
     assert kb.learn_tree("flat", {"a": ["x", "y"], "c": ["p", "p"]}, target="c").leaves == 1
     assert kb.classify("flat", {"b": [1, 2, 3]}) == ["p"] * 3 == by_prolog(kb, "flat", {"b": [1, 2, 3]})
@@ -192,6 +276,7 @@ def test_commands_learn_a_file_and_classify_by_it(cli, kb, churn, tmp_path):
     learned = cli("learn", "tree", train, "--target", "churned", "--folds", 3, "-o", rules, "--draw", picture)
     assert "in 3 folds of 400 rows" in learned.stdout and "support_calls" in picture.read_text()
     kb.learn_tree("leaving", train, target="churned")
+    rules = rules.rename(tmp_path / "renamed.pl")
     printed = cli("classify", rules, test, "--json").stdout
     assert [json.loads(line)["predicted"] for line in printed.splitlines()] == kb.classify("leaving", test)
 

@@ -185,6 +185,8 @@ def _learn(
     **all_options: Any,
 ) -> str:
     name, options = name or stem_of(output or table), given(all_options)
+    if output and learner == "tree" and output.suffix.lower() != ".pl":
+        raise click.UsageError("a tree is Prolog, so --output takes a .pl file; --draw writes a picture")
     if folds and "validation" in options:
         raise click.UsageError("--folds goes with --validation-share, not --validation")
     reports = {}
@@ -197,7 +199,7 @@ def _learn(
                 table, target=column, learner=learner, folds=folds, progress=progress, **options
             )
         if test:
-            reports["test"] = kb.evaluate(name, test, target=column, missing=options.get("missing", ()))
+            reports["test"] = kb.evaluate(name, test, target=column)
     warn(dict.fromkeys(warning for each in (learned, *reports.values()) for warning in each.warnings))
     lines = _tree_lines(learned) if learner == "tree" else _network_lines(learned)
     lines += [line for report in reports.values() for line in report_lines(report)]

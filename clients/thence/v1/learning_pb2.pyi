@@ -52,7 +52,7 @@ class _Pruning:
 class _PruningEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Pruning.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     PRUNING_UNSPECIFIED: _Pruning.ValueType  # 0
-    """The same as PRUNING_PESSIMISTIC."""
+    """PRUNING_REDUCED_ERROR if there is a validation table or share, and otherwise PRUNING_PESSIMISTIC."""
     PRUNING_PESSIMISTIC: _Pruning.ValueType  # 1
     """A subtree becomes a leaf if an upper limit on its error rate, from the training rows, gets no worse."""
     PRUNING_REDUCED_ERROR: _Pruning.ValueType  # 2
@@ -66,7 +66,7 @@ class Pruning(_Pruning, metaclass=_PruningEnumTypeWrapper):
     """How a tree is kept from fitting noise."""
 
 PRUNING_UNSPECIFIED: Pruning.ValueType  # 0
-"""The same as PRUNING_PESSIMISTIC."""
+"""PRUNING_REDUCED_ERROR if there is a validation table or share, and otherwise PRUNING_PESSIMISTIC."""
 PRUNING_PESSIMISTIC: Pruning.ValueType  # 1
 """A subtree becomes a leaf if an upper limit on its error rate, from the training rows, gets no worse."""
 PRUNING_REDUCED_ERROR: Pruning.ValueType  # 2
@@ -101,7 +101,7 @@ class ColumnOptions(_message.Message):
 
     @_builtins.property
     def missing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Further labels that mean missing."""
+        """Further labels that mean missing. The model remembers them."""
 
     def __init__(
         self,

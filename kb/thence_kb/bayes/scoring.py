@@ -14,7 +14,7 @@ from thence_kb.bayes.factors.graph import Floats, Rows
 from thence_kb.bayes.network import Network
 from thence_kb.bayes.variables import Names, Variables
 from thence_kb.networks.model import Node
-from thence_kb.tables import Batch, Column, Table, match_labels
+from thence_kb.tables import Batch, Column, Table, among, match_labels
 
 _NUMBERS_PER_PAGE = 1 << 17
 _FIRST_PAGE, _MOST_ROWS_PER_PAGE = 32, 4096
@@ -126,6 +126,9 @@ def _meanings(variables: Variables, variable: int, column: Column) -> Rows:
         if (label := column.labels[code].casefold()) not in _BLANKS:
             meant = None if node.cuts else variables.meant(variable, label)
             states[code] = _UNKNOWN if meant is None else meant
+    if node.missing:
+        is_listed = among(column.numbers(), node.missing) | np.isin(column.labels, node.missing)
+        states[is_listed & ~np.isin(column.labels, node.states)] = _BLANK
     return states
 
 

@@ -85,6 +85,13 @@ class Variables:
             matches = [i for i, label in enumerate(node.states) if _as_number(label) == number]
         return matches[0] if len(matches) == 1 else None
 
+    def means_missing(self, variable: int, text: str) -> bool:
+        """Whether the variable lists this value as missing, as text or as a number."""
+        listed = self.nodes[variable].missing
+        if not listed or text in self._states[variable]:
+            return False
+        return text in listed or any(_as_number(text) == _as_number(each) for each in listed)
+
     def findings(
         self, evidence: Evidence | None, likelihood: Likelihood | None = None, do: Evidence | None = None
     ) -> Findings:
@@ -114,7 +121,9 @@ class Variables:
     def _resolved(self, values: Evidence, what: str) -> list[tuple[int, int]]:
         numbered = [(self.number(name), value) for name, value in _items(values, what, "states")]
         return [
-            (variable, self.state(variable, value)) for variable, value in numbered if not _is_missing(value)
+            (variable, self.state(variable, value))
+            for variable, value in numbered
+            if not (_is_missing(value) or self.means_missing(variable, str(value)))
         ]
 
     def _likelihoods(self, likelihood: Likelihood) -> tuple[Floats, float, tuple[tuple[int, Floats], ...]]:

@@ -10,6 +10,7 @@ import numpy as np
 from thence_kb.learning.dataset import Dataset
 from thence_kb.learning.features import Cells, Feature
 from thence_kb.networks.model import Floats
+from thence_kb.networks.tables import number_text
 
 _SAMPLE_CELLS = 4_000_000
 _MAX_OWN_STATES = 20
@@ -23,18 +24,14 @@ def binned(data: Dataset, bins: int | None) -> Dataset:
         return data
     features = list(data.features)
     for at, values in zip(numeric, _sample(data, numeric), strict=True):
-        features[at] = _with_bins(features[at].name, values[~np.isnan(values)], bins)
+        feature = _with_bins(features[at].name, values[~np.isnan(values)], bins)
+        features[at] = replace(feature, missing=features[at].missing)
 
     def chunks() -> Iterator[list[Cells]]:
         for chunk in data.chunks():
             yield [new.as_own(cells) for new, cells in zip(features, chunk, strict=True)]
 
     return replace(data, features=tuple(features), chunks=chunks)
-
-
-def number_text(number: float) -> str:
-    """The shortest text that reads back as the same number."""
-    return repr(float(number) + 0.0).removesuffix(".0")
 
 
 def between(low: float, high: float) -> float:
@@ -63,7 +60,7 @@ def _sample(data: Dataset, numeric: list[int]) -> Floats:
 
 def _with_bins(name: str, values: Floats, bins: int | None) -> Feature:
     distinct, counts = np.unique(values, return_counts=True)
-    points = distinct.tolist() or [0.0]
+    points = (distinct + 0.0).tolist() or [0.0]
     if len(points) == 1:  # A cut marks the variable as one that takes any number.
         return _intervals(name, points)
     roomy = min(_MAX_OWN_STATES, max(3, len(values) // _ROWS_PER_OWN_STATE))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,7 +69,8 @@ class Families:
         for child, variable in enumerate(self.variables):
             parents = tuple(self.variables[parent].name for parent in self.scopes[child][:-1])
             table = self.table(values, child)
-            nodes.append(Node(variable.name, variable.labels, parents, table, cuts=variable.cuts))
+            node = Node(variable.name, variable.labels, parents, table)
+            nodes.append(replace(node, cuts=variable.cuts, missing=variable.missing))
         return build_model(name, nodes)
 
 

@@ -11,7 +11,7 @@ from thence.errors import Error, Position, Reason, error
 from thence_kb import budget
 from thence_kb.learning import progress
 from thence_kb.learning.features import MISSING_LABELS, Cells, Feature, encode
-from thence_kb.learning.survey import MAX_LABELS, Survey
+from thence_kb.learning.survey import Survey
 from thence_kb.tables import ROW_LABELS, Batch, Table
 
 _KEPT_CELLS = 8_000_000  # A larger table is read again, not remembered.
@@ -30,6 +30,11 @@ class Columns:
     @property
     def missing_labels(self) -> frozenset[str]:
         return MISSING_LABELS.union(self.missing)
+
+    def noted_on(self, feature: Feature) -> Feature:
+        """A model remembers what meant missing, or it would later take -999 for a number."""
+        listed = dict.fromkeys([*feature.missing, *self.missing])
+        return replace(feature, missing=tuple(each for each in listed if each and each not in feature.labels))
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +80,11 @@ def read_dataset(table: Table, columns: Columns, target: str | None = None) -> D
         at for at, name in enumerate(table.columns) if at not in {*ignored, *last} and name != ROW_LABELS
     ]
     chosen += last
-    nominal, numeric = {*map(table.index, columns.nominal), *last}, set(map(table.index, columns.numeric))
-    if both := nominal & numeric:
+    wanted, numeric = {*map(table.index, columns.nominal), *last}, set(map(table.index, columns.numeric))
+    if both := wanted & numeric:
         message = f"column {table.columns[min(both)]!r} cannot be numeric, as it is nominal or the target"
         raise error(Reason.INVALID_ARGUMENT, message)
+    nominal = wanted.union(map(table.index, table.categorical)) - numeric
     missing = columns.missing_labels
     batches = _Batches(table, chosen, missing if last else None)
     surveys = {at: Survey(table.columns[at], missing) for at in chosen}
@@ -90,18 +96,15 @@ def read_dataset(table: Table, columns: Columns, target: str | None = None) -> D
     warnings: list[str] = []
     features = {}
     for place, (at, survey) in enumerate(surveys.items()):
-        if at in numeric or (at not in nominal and survey.looks_numeric):
-            features[place] = Feature(survey.name)
-        elif fault := _unusable(survey, batches.rows, at in nominal):
+        is_numeric = at in numeric or (at not in nominal and survey.looks_numeric)
+        if fault := "" if at in numeric else survey.fault(batches.rows, is_numeric, at in wanted):
             if at in last:
                 raise error(Reason.INVALID_TABLE, f"the target {survey.name!r} {fault}", table.header)
             warnings.append(f"column {survey.name!r} is left out: it {fault}")
-        else:
-            features[place] = survey.nominal()
-            if _is_identifier(survey, batches.rows):
-                warnings.append(f"column {survey.name!r} has a label for nearly every row")
-            elif pair := survey.near_duplicates():
-                warnings.append(f"column {survey.name!r} has both {pair[0]!r} and {pair[1]!r}, as two labels")
+            continue
+        features[place] = columns.noted_on(Feature(survey.name) if is_numeric else survey.nominal())
+        if doubt := "" if is_numeric else survey.doubt(batches.rows, at in wanted):
+            warnings.append(f"column {survey.name!r} {doubt}")
     if not features:
         raise error(
             Reason.INVALID_TABLE, "; ".join(["no column is left to learn from", *warnings]), table.header
@@ -114,21 +117,7 @@ def read_as(table: Table, features: Mapping[int, Feature], columns: Columns) -> 
     """Read the columns at the given places as features that are known already, in one pass."""
     batches = _Batches(table, list(features), None)
     chunks = _encoder(batches, dict(enumerate(features.values())), columns.missing_labels)
-    return Dataset(table.name, tuple(features.values()), chunks)
-
-
-def _unusable(survey: Survey, rows: int, is_wanted: bool) -> str:
-    if not survey.count:
-        return "has no values"
-    if survey.count > MAX_LABELS:
-        return f"has more than {MAX_LABELS} labels"
-    if not is_wanted and _is_identifier(survey, rows):
-        return "has a label for nearly every row, like an identifier"
-    return ""
-
-
-def _is_identifier(survey: Survey, rows: int) -> bool:
-    return survey.count > max(20, 0.9 * rows)
+    return Dataset(table.name, tuple(map(columns.noted_on, features.values())), chunks)
 
 
 def _encoder(

@@ -71,11 +71,16 @@ def climb(
         before, run.parameters = run.parameters, maximise(run.counts, run.parameters)
         expected = expect(run.parameters)
         run.counts = expected.counts
-        run.log_likelihoods.append(expected.log_likelihood)
-        run.objectives.append(expected.objective)
+        run.log_likelihoods.append(_steadied(expected.log_likelihood, run.log_likelihoods[-1]))
+        run.objectives.append(_steadied(expected.objective, run.objectives[-1]))
         run.converged = has_settled(run, before)
-        progress.report("EM", len(run.objectives) - 1, max_iterations, expected.log_likelihood)
+        progress.report("EM", len(run.objectives) - 1, max_iterations, run.log_likelihoods[-1])
     return run
+
+
+def _steadied(value: float, before: float) -> float:
+    """At the top, rounding makes the last digits waver, which is no fall."""
+    return max(value, before) if math.isclose(value, before, rel_tol=1e-13) else value
 
 
 def best_of(runs: Iterator[Run]) -> tuple[Run, list[float]]:

@@ -71,7 +71,7 @@ def evaluate(classifier: Classifier, table: Table, missing: Sequence[str] = ()) 
     """Rows with no class are left out. A class never seen in training is always a mistake."""
     evaluation = Evaluation.empty(classifier.target.labels)
     scoring = Scoring(classifier, table, missing)
-    no_class = MISSING_LABELS.union(missing)
+    no_class = MISSING_LABELS.union(missing, classifier.target.missing)
     for batch, predictions in scoring.batches(also=[table.index(classifier.target.name)]):
         column, cuts = batch.columns[-1], classifier.target.cuts
         found = zip(column.labels, match_labels(column.labels, evaluation.labels), strict=True)
@@ -111,7 +111,5 @@ def _fit(learner: Learner, data: Dataset) -> Classifier:
     if isinstance(learner, TreeLearner):
         return learner.learn(data).rules
     model = learner.learn("fold", data).model
-    nodes = [model.nodes[feature.name] for feature in data.features[:-1]]
-    return NetworkClassifier(
-        model, data.features[-1].name, [Feature(n.name, n.states, n.cuts) for n in nodes]
-    )
+    features = [Feature.of(model.nodes[feature.name]) for feature in data.features[:-1]]
+    return NetworkClassifier(model, data.features[-1].name, features)

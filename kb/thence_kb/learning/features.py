@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thence.errors import Position, Reason, error, unknown
-from thence_kb.tables import Batch, Column, Table, match_labels
+from thence_kb.networks.model import Node
+from thence_kb.tables import NO_NUMBER, Batch, Column, Table, among, is_number, match_labels
 
 MISSING = -1
 MISSING_LABELS = frozenset({"?"})
-# These are labels like any other, except among numbers.
-NO_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "-"})
 _DIGITS = re.compile("[0-9]+")
 
 # One feature's cells: int32 indices of labels with -1 for missing, or float64 numbers with NaN.
@@ -29,6 +28,11 @@ class Feature:
     name: str
     labels: tuple[str, ...] = ()
     cuts: tuple[float, ...] = ()
+    missing: tuple[str, ...] = ()  # what meant missing in training, beside blank and "?"
+
+    @classmethod
+    def of(cls, node: Node) -> "Feature":
+        return cls(node.name, node.states, node.cuts, node.missing)
 
     @property
     def is_numeric(self) -> bool:
@@ -51,13 +55,14 @@ def encode(
 
     A label that the feature lacks is an error unless `unseen` is given: then it is added there, and missing.
     """
+    missing = {*missing, *feature.missing}
     if feature.is_numeric:
         return np.append(_numbers(batch, column, missing), np.nan).take(column.codes)
     if feature.cuts:
         return np.append(_bins(feature, batch, column, missing), np.int32(MISSING)).take(column.codes)
     states = [*match_labels(column.labels, feature.labels), MISSING]
     for code, label in enumerate(column.labels):
-        if label in missing and label not in feature.labels:
+        if label in missing and (label in feature.missing or label not in feature.labels):
             states[code] = MISSING
         elif states[code] < 0 and unseen is not None:
             unseen.append(label)
@@ -69,7 +74,7 @@ def encode(
 
 def _bins(feature: Feature, batch: Batch, column: Column, missing: Collection[str]) -> Cells:
     """A cell is a number, or the name of a bin."""
-    named = set(feature.labels).intersection(column.labels)
+    named = {label for label in set(feature.labels).intersection(column.labels) if not is_number(label)}
     bins = feature.as_own(_numbers(batch, column, named.union(missing)))
     for label in named:
         bins[column.labels.index(label)] = feature.labels.index(label)
@@ -85,9 +90,9 @@ def _numbers(batch: Batch, column: Column, missing: Collection[str]) -> NDArray[
                 "missing, or learn with the column listed under nominal"
             )
             raise error(Reason.INVALID_TABLE, message, _first_use(batch, column, int(code)))
-    for label in missing:
-        if label in column.labels:
-            numbers[column.labels.index(label)] = np.nan
+    for label in set(missing).intersection(column.labels):
+        numbers[column.labels.index(label)] = np.nan
+    numbers[among(numbers, missing)] = np.nan
     return numbers
 
 

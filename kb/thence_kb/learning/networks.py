@@ -118,6 +118,11 @@ class NetworkLearner:
             used = {table.columns[table.index(name)] for name in named if name not in self.hidden}
             unused = [name for name in table.columns if name not in used]
             columns = replace(columns, ignore=[*columns.ignore, *unused])
+            data = read_dataset(table, columns, target)
+            if lost := used.difference(feature.name for feature in data.features):
+                message = "; ".join([f"the structure needs column {min(lost)!r}", *data.warnings])
+                raise error(Reason.INVALID_TABLE, message, table.header)
+            return data
         return read_dataset(table, columns, target)
 
     def learn(self, name: str, data: Dataset) -> LearnedNetwork:
@@ -141,8 +146,10 @@ class NetworkLearner:
         hidden = [variable.name for variable in families.variables if variable.name not in observed]
         learned = replace(_learned(name, families, fitted, data), hidden=hidden, score=score)
         if isinstance(old := self.structure, Model):
+            missing = {feature.name: feature.missing for feature in data.features}
             nodes = {
-                name: replace(node, title=old.nodes[name].title) for name, node in learned.model.nodes.items()
+                name: replace(node, title=old.nodes[name].title, missing=missing.get(name, node.missing))
+                for name, node in learned.model.nodes.items()
             }
             return replace(learned, model=replace(learned.model, nodes=nodes, is_joint=old.is_joint))
         return learned
@@ -153,7 +160,7 @@ def variables_of(model: Model) -> list[Feature]:
         if node.role is not Role.CHANCE:
             message = f"{node.name} in {model.name} is a {node.role.value}; only chance nodes go with data"
             raise error(Reason.UNSUPPORTED, message)
-    return [Feature(node.name, node.states, node.cuts) for node in model.nodes.values()]
+    return list(map(Feature.of, model.nodes.values()))
 
 
 def families_of(model: Model) -> tuple[Families, Floats]:

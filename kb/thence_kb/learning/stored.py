@@ -1,20 +1,22 @@
 """What is learned lives in the knowledge base as an ordinary source: NAME.pl or NAME.yaml."""
 
+from functools import cached_property
+
 from thence.errors import Reason, error, unknown
 from thence.sources import Source
-from thence.terms import Compound, Var
 from thence_kb.edits import Edit, PutSource, RemoveSource
 from thence_kb.knowledge_base import KnowledgeBase
 from thence_kb.learning.classifier import Classifier
 from thence_kb.learning.network_classifier import NetworkClassifier
-from thence_kb.learning.trees.prolog import write_rules
-from thence_kb.learning.trees.rebuilding import READ_PREDICATES, read_rules
+from thence_kb.learning.trees.prolog import PREDICATES, fixed_text, write_rules
+from thence_kb.learning.trees.rebuilding import Shapes, fixed_shapes, head_of, read_rules
 from thence_kb.learning.trees.rules import RuleList
 from thence_kb.networks import write_model
 from thence_kb.networks.model import Model
 from thence_kb.tables import match_labels
 
 _MARK = "Learned by Thence. Learning under the same name replaces this file."
+_SPECIMEN = "thence/tree"  # which no model can be named
 
 
 def tree_source(name: str, rules: RuleList) -> Source:
@@ -44,6 +46,12 @@ def check_tree_name(kb: KnowledgeBase, name: str) -> None:
     displaced(kb, name)
     if (program := kb.sources.get(f"{name}.pl")) and not _is_learned(program):
         raise _name_taken(name, program.name)
+    # Clauses from elsewhere would be mixed with the tree's own.
+    for suffix, arity in PREDICATES.items() if kb.has_program else ():
+        for clause in kb.program.clauses(head_of(name, suffix), limit=1):
+            if (clause.position.file != f"{name}.pl") if clause.position else not program:
+                message = f"{name}{suffix}/{arity} is defined already; choose another name for the tree"
+                raise error(Reason.NAME_TAKEN, message, clause.position, name=name)
 
 
 def storing(kb: KnowledgeBase, source: Source, refitted: str = "") -> list[Edit]:
@@ -87,18 +95,35 @@ class _Trees:
 
     def rules(self, name: str) -> RuleList:
         kb = self._kb
-        if not (kb.has_program and kb.program.clauses(Compound(f"{name}_target", Var("T"), Var("L")))):
-            self._read.pop(name, None)
-            if name in kb.network_names:
-                raise error(Reason.INVALID_ARGUMENT, f"{name} is a network, not a tree")
-            trees = [source.stem for source in kb.sources.values() if _is_learned(source)]
-            raise unknown(Reason.UNKNOWN_MODEL, "classifier", name, [*trees, *kb.network_names])
-        stamp = [
-            kb.program.predicate_stamp(name + suffix, arity) for suffix, arity in READ_PREDICATES.items()
-        ]
+        name = self._tree_named(name)
+        stamp = [kb.program.predicate_stamp(name + suffix, arity) for suffix, arity in PREDICATES.items()]
         if name not in self._read or self._read[name][0] != stamp:
-            self._read[name] = stamp, read_rules(name, kb.program.clauses)
+            self._read[name] = stamp, read_rules(name, kb.program.clauses, self._unedited)
         return self._read[name][1]
+
+    def _tree_named(self, name: str) -> str:
+        """A tree goes by its predicate's name or, if its file has been renamed, by the file's."""
+        kb = self._kb
+        if kb.has_program and kb.program.clauses(head_of(name, "_target"), limit=1):
+            return name
+        self._read.pop(name, None)
+        if name in kb.network_names:
+            raise error(Reason.INVALID_ARGUMENT, f"{name} is a network, not a tree")
+        trees = []
+        for predicate in kb.program.predicates() if kb.has_program else ():
+            if (tree := predicate.name.removesuffix("_target")) != predicate.name:
+                for clause in kb.program.clauses(head_of(tree, "_target"), limit=1):
+                    if clause.position and clause.position.file == f"{name}.pl":
+                        return tree
+                    trees.append(tree)
+        raise unknown(Reason.UNKNOWN_MODEL, "classifier", name, [*trees, *kb.network_names])
+
+    @cached_property
+    def _unedited(self) -> Shapes:
+        program = self._kb.program
+        return program.within(
+            lambda: fixed_shapes(_SPECIMEN, program.clauses), assuming=fixed_text(_SPECIMEN)
+        )
 
 
 def _is_learned(source: Source) -> bool:

@@ -5,12 +5,17 @@ from collections.abc import Collection
 
 import numpy as np
 
-from thence_kb.learning.features import NO_NUMBER, Feature
-from thence_kb.tables import Column
+from thence_kb.learning.features import Feature
+from thence_kb.tables import NO_NUMBER, Column
 
 MAX_LABELS = 10_000
 _FEW = 8
 _CODE = re.compile(r"^0[0-9]", re.MULTILINE)  # 007 is a name
+_KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|nr)\.?$|^id[\W_])|[a-z]I[Dd]$")
+_AMOUNT_OR_DATE = re.compile(
+    r"[-(]?[$€£¥] ?-?[0-9][0-9.,\s]*\)?|-?[0-9][0-9.,\s]*([$€£¥%]|\s[^\s0-9]{1,4})"
+    r"|-?[0-9]{1,3}( [0-9]{3})+|[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]{1,4}([ T].*)?"
+)
 
 
 class Survey:
@@ -51,13 +56,40 @@ class Survey:
         labels = self._labels.difference(self._missing)
         return Feature(self.name, tuple(sorted(labels, key=_natural_order)))
 
-    def near_duplicates(self) -> tuple[str, str] | None:
-        """Two labels that differ only in letter case."""
+    def fault(self, rows: int, is_numeric: bool, is_wanted: bool) -> str:
+        """Why the column cannot be learned from, if so. `is_wanted` says that the caller named it."""
+        if not self.count:
+            return "has no values"
+        if is_numeric:
+            is_key = _KEY_NAME.search(self.name) and (self._is_distinct(rows) or self.count > MAX_LABELS)
+            return "is named as an identifier and has a number for nearly every row" if is_key else ""
+        if self.count > MAX_LABELS:
+            return self._formatted() or f"has more than {MAX_LABELS} labels"
+        if not is_wanted and self._is_distinct(rows):
+            return self._formatted() or "has a label for nearly every row, like an identifier"
+        return ""
+
+    def doubt(self, rows: int, is_wanted: bool) -> str:
+        """What may be amiss with the column as labels."""
+        if self._is_distinct(rows):
+            return "has a label for nearly every row"
+        if not is_wanted and (formatted := self._formatted()):
+            return formatted
         seen: dict[str, str] = {}
         for label in sorted(self._labels):
             if (first := seen.setdefault(label.casefold(), label)) != label and len(label) > 2:
-                return first, label
-        return None
+                return f"has both {first!r} and {label!r}, as two labels"
+        return ""
+
+    def _is_distinct(self, rows: int) -> bool:
+        return self.count > max(20, 0.9 * rows)
+
+    def _formatted(self) -> str:
+        """Amounts and dates have an order, which is lost on labels."""
+        found = [label for label in self._labels if _AMOUNT_OR_DATE.fullmatch(label)]
+        if len(found) <= max(_FEW, self.count / 2):
+            return ""
+        return f"has amounts or dates such as {min(found)!r}, which are labels unless saved as plain numbers"
 
 
 def _natural_order(label: str) -> tuple[int, float, str]:

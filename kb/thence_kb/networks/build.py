@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -46,9 +47,7 @@ def build_model(
         elif node.role is Role.CHANCE:
             table = next(tables)
         states, parents = tuple(node.states), tuple(node.parents)
-        checked[node.name] = Node(
-            node.name, states, parents, table, node.role, node.cuts, node.position, node.title
-        )
+        checked[node.name] = replace(node, states=states, parents=parents, table=table)
     return Model(name, checked, order, tuple(decision_order), is_joint)
 
 

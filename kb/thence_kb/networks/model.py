@@ -46,6 +46,7 @@ class Node:
     cuts: tuple[float, ...] = ()  # bins of a numeric variable; a number equal to a cut goes below it
     position: Position | None = None
     title: str = ""  # a longer name, for people to read
+    missing: tuple[str, ...] = ()  # values that mean unobserved, such as -999
 
 
 @dataclass(frozen=True, eq=False, slots=True)

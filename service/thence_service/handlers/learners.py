@@ -60,8 +60,9 @@ def read_em(message: pb.EmOptions) -> EmOptions:
     return EmOptions(**fields_set(message))
 
 
-def tree_learner(message: pb.TreeOptions) -> TreeLearner:
-    return TreeLearner(**fields_set(message, pruning=_chosen(_PRUNINGS, message.pruning)))
+def tree_learner(message: pb.TreeOptions, has_validation: bool = False) -> TreeLearner:
+    implied = pb.PRUNING_REDUCED_ERROR if has_validation or message.HasField("validation_share") else 0
+    return TreeLearner(**fields_set(message, pruning=_chosen(_PRUNINGS, message.pruning or implied)))
 
 
 def naive_bayes_learner(message: pb.NaiveBayesOptions) -> NaiveBayesLearner:

@@ -48,7 +48,8 @@ def learn_tree(context: Context, requests: Iterator[pb.LearnTreeRequest]) -> pb.
         learners.reporting(context, pb.LearnTreeResponse),
     ):
         stored.check_tree_name(context.kb, request.name)
-        learner, columns = learners.tree_learner(request.options), learners.read_columns(request.columns)
+        learner = learners.tree_learner(request.options, request.HasField("validation"))
+        columns = learners.read_columns(request.columns)
         data, validation = read_dataset(table, columns, request.target), None
         if request.HasField("validation"):
             validation = read_validation(

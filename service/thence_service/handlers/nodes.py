@@ -42,7 +42,15 @@ def read_declaration(message: pb.Node) -> Node:
     causes: list[pb.OrCause | pb.MaxCause] = [*message.noisy_or.causes, *message.noisy_max.causes]
     parents = tuple(dict.fromkeys([*parents, *(cause.parent for cause in causes)])) if causes else parents
     role = _ROLES.get(message.WhichOneof("kind") or "", Role.CHANCE)
-    node = Node(message.name, states, parents, role=role, cuts=cuts, title=message.title)
+    node = Node(
+        message.name,
+        states,
+        parents,
+        role=role,
+        cuts=cuts,
+        title=message.title,
+        missing=tuple(message.missing),
+    )
     if not states and role is not Role.UTILITY:
         raise invalid(node, f"{node.name} has no states")
     return node
@@ -137,6 +145,7 @@ def node_message(node: Node, model: Model, with_table: bool) -> pb.Node:
     message = pb.Node(
         name=node.name, title=node.title, states=node.states, parents=node.parents, cuts=node.cuts
     )
+    message.missing.extend(node.missing)
     if node.table is None:
         message.decision.SetInParent()
     elif isinstance(node.table, NoisyMax):

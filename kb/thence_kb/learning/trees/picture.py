@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from thence_kb.drawing import Bar, Edge, Graph, Shape, Tone, Vertex
-from thence_kb.learning.bins import number_text
 from thence_kb.learning.features import Feature
 from thence_kb.learning.trees.rules import Branch, Condition, Rule, RuleList, Threshold
+from thence_kb.networks.tables import number_text
 
 _MAX_BARS = 4
 _MAX_LABELS = 8

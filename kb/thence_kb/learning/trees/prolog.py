@@ -5,16 +5,19 @@ from string import Template
 
 from thence.terms import term_text
 from thence_kb import budget
-from thence_kb.learning.bins import number_text
 from thence_kb.learning.features import Feature
 from thence_kb.learning.trees.rules import Branch, Condition, Rule, RuleList, Threshold
+from thence_kb.networks.tables import number_text
+from thence_kb.tables import NO_NUMBER
 
 MISSING_LABEL = "?"
 # In a large tree, each sizeable subtree is a numbered part, so that its rules do not repeat the path to it.
 _FLAT_RULES = 100
 _PART_DEPTH = 3
 _PART_RULES = 8
-_PREDICATES = ("rule", "part", "target", "column", "test", "label", "alike", "number")
+# What follows a tree's name in each of its predicates, and the arity.
+FIXED_PREDICATES = {"": 2, "_test": 3, "_passes": 2, "_value": 3, "_meaning": 3, "_alike": 2, "_plain": 2}
+PREDICATES = FIXED_PREDICATES | {"_rule": 3, "_part": 4, "_target": 2, "_missing": 1, "_column": 2}
 
 _TOP = Template("""\
 %!  $main(+Case, ?Class) is semidet.
@@ -28,66 +31,90 @@ $main(Case, Class) :-
 """)
 
 _TESTS = Template("""\
-% The label ? stands for a value that is missing, or was never seen in training.
-$test(Case, Column, one_of(Labels)) :-
-    $label(Case, Column, Label),
-    memberchk(Label, Labels).
-$test(Case, Column, none_of(Labels)) :-
-    $label(Case, Column, Label),
-    \\+ memberchk(Label, Labels).
-$test(Case, Column, above(Limit)) :-
-    $number(Case, Column, Number),
-    Number > Limit.
-$test(Case, Column, at_most(Limit)) :-
-    $number(Case, Column, Number),
-    Number =< Limit.
-$test(Case, Column, or_missing(Test)) :-
-    (   $number(Case, Column, _)
-    ->  $test(Case, Column, Test)
-    ;   true
-    ).
+% The rest reads a case as `classify` reads a row. The value ? is missing, or was never seen in training.
+$test(Case, Column, Test) :-
+    forall($value(Case, Column, Value), $passes(Value, Test)).
 
-$label(Case, Column, Label) :-
-    memberchk(Column=Value, Case),
-    atomic(Value),
-    atom_concat(Value, '', Text),
-    $column(Column, Labels),
-    (   memberchk(Text, Labels)
-    ->  Label = Text
-    ;   findall(Known, (member(Known, Labels), $alike(Known, Text)), [Label])
+$passes(Label, one_of(Labels)) :- memberchk(Label, Labels).
+$passes(Label, none_of(Labels)) :- \\+ memberchk(Label, Labels).
+$passes(Number, above(Limit)) :- number(Number), Number > Limit.
+$passes(Number, at_most(Limit)) :- number(Number), Number =< Limit.
+$passes(Value, or_missing(Test)) :- ( Value == '?' -> true ; $passes(Value, Test) ).
+
+$value(Case, Column, Value) :-
+    (   memberchk(Column=Cell, Case)
+    ->  true
+    ;   findall(Own, (member(Name=Own, Case), $alike(Column, Name), \\+ $column(Name, _)), [Cell|_])
     ),
+    atomic(Cell),
+    normalize_space(atom(Trimmed), Cell),
+    Trimmed \\== '',
+    atom_concat(Cell, '', Text),
+    $missing(Missing),
+    \\+ memberchk(Text, Missing),
+    $column(Column, Kind),
+    $meaning(Kind, Text, Value),
     !.
-$label(_, _, '?').
+$value(_, _, '?').
 
-$alike(Known, Text) :-
-    downcase_atom(Known, Lower),
-    downcase_atom(Text, Lower).
-$alike(Known, Text) :-
-    atom_number(Known, X),
-    atom_number(Text, Y),
-    once((float(X) ; float(Y))),
-    X =:= Y.
+$meaning(number, Text, Number) :-
+    !,
+    normalize_space(atom(Trimmed), Text),
+    downcase_atom(Trimmed, Lower),
+    \\+ memberchk(Lower, $no_number),
+    ( atom_number(Trimmed, Number) -> true ; type_error(number, Text) ),
+    abs(Number) < inf,
+    $missing(Missing),
+    \\+ ( member(Label, Missing), atom_number(Label, Sentinel), Number =:= Sentinel ).
+$meaning(Labels, Text, Text) :-
+    memberchk(Text, Labels).
+$meaning(Labels, Text, Label) :-
+    findall(Known, (member(Known, Labels), $alike(Known, Text)), [Label]).
 
-$number(Case, Column, Number) :-
-    memberchk(Column=Value, Case),
-    (   number(Value)
-    ->  Number = Value
-    ;   atomic(Value),
-        atom_number(Value, Number)
-    ),
-    abs(Number) < inf.
+% Letter case does not count, nor do zeros that end a fraction, unless they may be thousands.
+$alike(One, Other) :-
+    $plain(One, Plain),
+    $plain(Other, Same),
+    Plain == Same.
+
+$plain(Text, Plain) :-
+    split_string(Text, ".,", " ", [Whole, Fraction]),
+    Fraction \\== "000",
+    atomic_list_concat([Whole, Fraction], '.', Decimal),
+    split_string(Decimal, ".", "-0123456789", ["", ""]),
+    atom_concat('0.', Fraction, Part),
+    atom_number(Part, Number),
+    !,
+    ( Number =:= 0 -> atom_string(Plain, Whole) ; Plain = Whole+Number ).
+$plain(Text, Plain) :-
+    normalize_space(atom(Trimmed), Text),
+    downcase_atom(Trimmed, Plain).
 """)
 
 
 def write_rules(name: str, rules: RuleList) -> str:
-    names = {each: term_text(f"{name}_{each}") for each in _PREDICATES} | {"main": term_text(name)}
+    names = _names(name)
     used = {condition.feature for rule in rules.rules for condition in rule.conditions}
-    facts = [f"{names['target']}({term_text(rules.target.name)}, {_list(rules.target.labels)}).\n"]
+    missing = dict.fromkeys([MISSING_LABEL, *rules.target.missing])
+    facts = [
+        f"{names['target']}({term_text(rules.target.name)}, {_list(rules.target.labels)}).\n",
+        f"{names['missing']}({_list(list(missing))}).\n",
+    ]
     for feature in (rules.features[at] for at in sorted(used)):
         values = "number" if feature.is_numeric else _list(feature.labels)
         facts.append(f"{names['column']}({term_text(feature.name)}, {values}).\n")
     sections = [_TOP.substitute(names), *_Writer(rules, names).sections(), "".join(facts)]
     return "\n".join([*sections, _TESTS.substitute(names)] if used else sections)
+
+
+def fixed_text(name: str) -> str:
+    """The clauses that every tree has, under its own name."""
+    return _TOP.substitute(_names(name)) + _TESTS.substitute(_names(name))
+
+
+def _names(name: str) -> dict[str, str]:
+    names = {suffix[1:] or "main": term_text(name + suffix) for suffix in PREDICATES}
+    return names | {"no_number": _list(sorted(NO_NUMBER))}
 
 
 class _Writer:

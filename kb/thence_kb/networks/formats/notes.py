@@ -1,8 +1,8 @@
 """What another tool's format cannot hold travels in one property of the network, which that tool ignores.
 
 Names that the format forbids are replaced by plain ones, and the note says what they were. It also keeps
-cuts, the order of nodes and of decisions, and whether the model is a joint table. It speaks of nodes and
-states by name, so it still applies after the file has been edited elsewhere.
+cuts, missing values, the order of nodes and of decisions, and whether the model is a joint table. It speaks
+of nodes and states by name, so it still applies after the file has been edited elsewhere.
 """
 
 import json
@@ -77,6 +77,8 @@ def _change(node: Node, plain: Node) -> dict[str, object]:
         }
     if node.cuts:
         change["cuts"] = node.cuts
+    if node.missing:
+        change["missing"] = node.missing
     return change
 
 
@@ -95,6 +97,7 @@ def _restored(model: Model, note: dict[str, Any]) -> Model:
                 parents=tuple(names[parent] for parent in node.parents),
                 cuts=cuts if len(cuts) + 1 == len(node.states) else node.cuts,
                 title=str(change.get("title", node.title)),
+                missing=tuple(map(str, change.get("missing", ()))),
             )
             nodes.append(original)
     order = [names[name] for name in note.get("decisions", ()) if name in names]

@@ -26,7 +26,7 @@ from thence_kb.networks.tables import (
 _BYTES_PER_CHARACTER = 40
 _NETWORK_KEYS = ("nodes", "decision_order", "description")
 _JOINT_KEYS = ("variables", "joint", "otherwise", "description")
-_VARIABLE_KEYS = ("states", "cuts", "title", "description")
+_VARIABLE_KEYS = ("states", "cuts", "missing", "title", "description")
 # The key that gives a node its kind, and the others that may go with it.
 _KINDS = {
     "table": (*_VARIABLE_KEYS, "parents", "otherwise"),
@@ -96,7 +96,8 @@ def _variable(key: Item, fields: Fields) -> Node:
     else:
         states = ()
     title = fields["title"].scalar("a title") if "title" in fields else ""
-    node = Node(key.scalar("a name"), states, cuts=cuts, position=key.position, title=title)
+    missing = fields["missing"].names("missing values") if "missing" in fields else ()
+    node = Node(key.scalar("a name"), states, cuts=cuts, position=key.position, title=title, missing=missing)
     if not states and "utility" not in fields:
         raise invalid(node, f"{node.name} has no states")
     return node

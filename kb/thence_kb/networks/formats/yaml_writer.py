@@ -36,7 +36,7 @@ def _network(model: Model) -> dict[str, yaml.Node]:
 def _joint(model: Model) -> dict[str, yaml.Node]:
     nodes = list(model.nodes.values())
     variables = {
-        node.name: _fields(_variable(node)) if node.cuts or node.title else _list(node.states)
+        node.name: _fields(_variable(node)) if node.cuts or node.title or node.missing else _list(node.states)
         for node in nodes
     }
     # The last digits are noise from multiplying the chain out.
@@ -50,6 +50,8 @@ def _variable(node: Node) -> dict[str, yaml.Node]:
         fields["options" if node.role is Role.DECISION else "states"] = _list(node.states)
     if node.cuts:
         fields["cuts"] = _list(map(number_text, node.cuts))
+    if node.missing:
+        fields["missing"] = _list(node.missing)
     return fields
 
 
