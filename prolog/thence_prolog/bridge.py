@@ -134,7 +134,8 @@ class Bridge:
         found: dict[str, Any] = {
             key: value.text if isinstance(value, String) else value for key, value in details
         }
-        position = Position("", found.pop("line"), found.pop("column")) if "line" in found else None
+        file = found.pop("file", "")
+        position = Position(file, found.pop("line"), found.pop("column")) if "line" in found else None
         known = Reason.__members__.get(reason, Reason.PROLOG_EXCEPTION)
         return error(known, message.text, position, **found)
 

@@ -14,7 +14,7 @@
 :- use_module(guard, [guarded/1]).
 :- use_module(lint, [note_clause/2]).
 :- use_module(policy, [must_be_assumable/1]).
-:- use_module(syntax, [placing_errors/2, text_term/3, bind_variables/2, term_text/2]).
+:- use_module(syntax, [necks_spaced/2, placing_errors/2, text_term/3, bind_variables/2, term_text/2]).
 :- use_module(units, [current_unit/1]).
 
 /** <module> Reading the user's text into the current unit
@@ -39,7 +39,8 @@ most_remarks(100).
 consult_text(Text, Bindings, Remarks) :-
     consult_text(Text, Bindings, Remarks, _).
 
-consult_text(Text, Bindings, Remarks, IsPlain) :-
+consult_text(Written, Bindings, Remarks, IsPlain) :-
+    necks_spaced(Written, Text),
     setup_call_cleanup(open_string(Text, Stream),
                        consulting(read_all(input(Stream, Text, Bindings)), Remarks, IsPlain),
                        close(Stream)).

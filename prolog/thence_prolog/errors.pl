@@ -77,6 +77,10 @@ described('$thence_stop'(thence_error(Reason0, Message)), Reason, Format, Argume
     described(thence_error(Reason0, Message), Reason, Format, Arguments, Details).
 described(thence_error(Reason0, Message), Reason, Format, Arguments, Details), atom(Reason0) =>
     Reason = Reason0, Format = "~w", Arguments = [Message], Details = [].
+described(thence_error(Reason0, Message, File:Line), Reason, Format, Arguments, Details),
+        atom(Reason0), atom(File), integer(Line) =>
+    Reason = Reason0, Format = "~w", Arguments = [Message],
+    Details = [[file, File], [line, Line], [column, 0]].
 described(error(permission_error(call, sandboxed, What), _), Reason, Format, Arguments, Details) =>
     Reason = 'FORBIDDEN_PREDICATE', Format = "~p is not allowed in a knowledge base", Arguments = [What],
     message("~p", [What], Text),

@@ -1,5 +1,6 @@
 :- module(thence_syntax,
           [ placing_errors/2,           % +Stream, :Read
+            necks_spaced/2,             % +Text, -Spaced
             text_term/3,                % +Text, -Term, -Names
             bind_variables/2,           % +Bindings, +Names
             term_text/2,                % +Term, -Atom
@@ -67,6 +68,32 @@ syntax_error(What, Context, Stream) :-
         Column = 0
     ),
     throw(error(syntax_error(What), '$thence_at'(Line, Column))).
+
+%!  necks_spaced(+Text, -Spaced) is det.
+%
+%   ProbLog reads `a:-\+b` as a rule, where Prolog sees the one symbol `:-\+`. So each clause of Text that
+%   cannot be read as it stands gets a space there.
+
+necks_spaced(Text, Spaced) :-
+    (   sub_atom_icasechk(Text, _, '-\\+')
+    ->  setup_call_cleanup(open_string(Text, Stream), spaced_clauses(Stream, Text, Parts), close(Stream)),
+        atomics_to_string(Parts, Spaced)
+    ;   Spaced = Text
+    ).
+
+spaced_clauses(Stream, _, []) :-
+    at_end_of_stream(Stream),
+    !.
+spaced_clauses(Stream, Text, [Part|Parts]) :-
+    character_count(Stream, Start),
+    ( read_term(Stream, _, [module(thence_reading), syntax_errors(quiet)]) -> Gap = '' ; Gap = ' ' ),
+    character_count(Stream, End),
+    Length is End - Start,
+    sub_string(Text, Start, Length, _, Clause),
+    atomic_list_concat(Pieces, '-\\+', Clause),
+    atomic_list_concat([-, Gap, \+], Joint),
+    atomic_list_concat(Pieces, Joint, Part),
+    spaced_clauses(Stream, Text, Parts).
 
 %!  write_stored(+Term) is det.
 %

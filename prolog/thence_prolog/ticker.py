@@ -6,6 +6,8 @@ import time
 from thence_prolog.bridge import Bridge
 
 INTERVAL = 0.005
+# SWI-Prolog 9.2 now and then loses a signal.
+_RESEND_SECONDS = 0.2
 
 
 class Ticker:
@@ -15,7 +17,7 @@ class Ticker:
         self._bridge = bridge
         self._depth = 0
         self._entries = 0
-        self._is_pending = False
+        self._quiet_until = 0.0
         self._wanted = threading.Event()
         threading.Thread(target=self._run, name="prolog-ticker", daemon=True).start()
 
@@ -30,8 +32,8 @@ class Ticker:
         self._depth -= 1
 
     def acknowledge(self) -> None:
-        """Say that the last tick was handled. Until then no more are sent."""
-        self._is_pending = False
+        """Say that the last tick was handled. Until then few more are sent."""
+        self._quiet_until = 0.0
 
     def _run(self) -> None:
         while self._wanted.wait():
@@ -43,6 +45,6 @@ class Ticker:
                 self._wanted.clear()
                 if self._depth:
                     self._wanted.set()
-            elif not self._is_pending:
-                self._is_pending = True
+            elif time.monotonic() >= self._quiet_until:
+                self._quiet_until = time.monotonic() + _RESEND_SECONDS
                 self._bridge.signal()
