@@ -27,6 +27,6 @@ class Limits:
         30.0, "Seconds that a request with no timeout may work without answering, plus 10 for each MiB sent."
     )
     max_timeout: float = _limit(3600.0, "The longest timeout, in seconds.")
-    stall: float = _limit(600.0, "Seconds that a caller may leave a stream unread.")
+    stall: float = _limit(600.0, "Seconds that a caller may leave a stream unread, or an upload unfed.")
     upload: int = _limit(8192, "MiB in one streamed table or backup.")
     write: int = _limit(1024, "MiB in one write.")

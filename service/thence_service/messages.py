@@ -67,6 +67,7 @@ class Failed(NamedTuple):
 
     error: Error
     is_spoiled: bool = False
+    trace: str = ""  # for the log, if the fault is ours
 
 
 def send(connection: Connection, message: object) -> None:

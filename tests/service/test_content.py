@@ -148,7 +148,8 @@ def test_sources_are_replaced_and_removed(kb, examples):
         kb.load(zipped)
     kb.write(Edits().remove("burglary.bif", "rules.pl").load(zipped))
     assert kb.sources() == ["burglary.BIF.gz"]
-    for bad in [Source("../rules.pl", b""), Source("told/1.pl", b""), Source("notes.txt", b"")]:
+    odd = Source("p.p", b"", (Source("\0", b""),))
+    for bad in [Source("../rules.pl", b""), Source("told/1.pl", b""), Source("notes.txt", b""), odd]:
         with pytest.raises(thence.InvalidInput):
             kb.load(bad)
 

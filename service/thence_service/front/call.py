@@ -1,9 +1,11 @@
 """One RPC in progress."""
 
+import math
 import re
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 
 import grpc
 
@@ -27,6 +29,7 @@ class Call:
         self.id = given if _REQUEST_ID.fullmatch(given) else secrets.token_hex(8)
         self.token = ANYONE
         self.base_name = ""
+        self.stalled_since = math.inf  # since when the caller has been due to send or to read
 
     def check(self) -> None:
         """Raise if the caller has gone or its deadline has passed."""
@@ -37,6 +40,20 @@ class Call:
         if self.context.time_remaining() < 0.01:
             return error(Reason.DEADLINE_EXCEEDED, "the call's deadline passed")
         return error(Reason.CANCELLED, "the request was cancelled")
+
+    def receive(self, requests: Iterator[bytes]) -> Iterator[bytes]:
+        self.stalled_since = time.monotonic()
+        for request in requests:
+            yield request
+            self.stalled_since = time.monotonic()
+        self.stalled_since = math.inf
+
+    def send(self, responses: Generator[bytes, None, None]) -> Iterator[bytes]:
+        with closing(responses):
+            for response in responses:
+                self.stalled_since = time.monotonic()
+                yield response
+                self.stalled_since = math.inf
 
     def when_over(self, callback: Callable[[], None]) -> None:
         if not self.context.add_callback(callback):

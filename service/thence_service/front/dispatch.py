@@ -2,7 +2,7 @@
 
 import itertools
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from typing import Any
 
 import grpc
@@ -25,6 +25,7 @@ class Dispatcher:
         self, gate: Gate, relay: Relay, in_front: Mapping[str, object], observers: list[Observer]
     ) -> None:
         """`in_front` maps the areas that need no worker to their services."""
+        self.calls: set[Call] = set()
         self._gate = gate
         self._relay = relay
         self._in_front = in_front
@@ -48,9 +49,10 @@ class Dispatcher:
 
     def _serve(self, call: Call, requests: Any) -> Iterator[bytes]:
         failure = None
+        self.calls.add(call)
         try:
             self._gate.admit(call)
-            yield from self._responses(call, requests)
+            yield from call.send(self._responses(call, requests))
         except (GeneratorExit, grpc.RpcError):
             failure = call.why_gone()
             raise
@@ -59,19 +61,20 @@ class Dispatcher:
         except DecodeError:
             failure = error(Reason.INVALID_ARGUMENT, "the request is malformed, or nested more than 100 deep")
         except Exception:
-            log.exception("a request failed", extra={"fields": {"request_id": call.id}})
+            log.critical("a request failed", exc_info=True, extra={"fields": {"request_id": call.id}})
             failure = error(
                 Reason.INTERNAL, f"a fault in Thence; the server's log has it as request {call.id}"
             )
         finally:
+            self.calls.remove(call)
             for observe in self._observers:
                 observe(call, failure)
         if failure:
             _abort(call, failure)
 
-    def _responses(self, call: Call, requests: Any) -> Iterator[bytes]:
+    def _responses(self, call: Call, requests: Any) -> Generator[bytes, None, None]:
         method = call.method
-        rest = requests if method.takes_stream else None
+        rest = call.receive(requests) if method.takes_stream else None
         raw = requests if rest is None else next(rest, b"")
         request = method.request.FromString(raw)
         check_scope(call, request)

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from thence.errors import Error, Reason, error
@@ -22,7 +21,6 @@ class Lease:
     paused_since: float = math.inf
     stalled_since: float = math.inf  # since when the caller has been leaving a page unread
     asked_since: float = math.inf
-    hang_up: Callable[[], object] = lambda: None
     is_over: bool = False
 
     def __post_init__(self) -> None:

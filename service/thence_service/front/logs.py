@@ -5,10 +5,12 @@ import logging
 import time
 from datetime import UTC, datetime
 
-from thence.errors import Error, InternalError, Unavailable
+from thence.errors import Error, Reason, Unavailable
 from thence_service.front.call import Call
 
 log = logging.getLogger("thence")
+
+_SERVER_FAULTS = (Reason.INTERNAL, Reason.UNAVAILABLE, Reason.STORE_FULL)
 
 
 class _JsonLines(logging.Formatter):
@@ -31,8 +33,12 @@ def start_logging(level: str) -> None:
     log.setLevel(level.upper())
 
 
+def log_fault(trace: str, **fields: str) -> None:
+    log.critical("a worker failed", extra={"fields": {**fields, "exception": trace}})
+
+
 def log_request(call: Call, failure: Error | None) -> None:
-    level = logging.ERROR if isinstance(failure, InternalError | Unavailable) else logging.INFO
+    level = logging.ERROR if failure and failure.reason in _SERVER_FAULTS else logging.INFO
     if log.isEnabledFor(level):
         fields = {
             "request_id": call.id,

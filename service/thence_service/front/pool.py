@@ -1,7 +1,9 @@
 """Hands out workers. A busy knowledge base gets more of them, up to a bound, and idle ones go away."""
 
+import bisect
 import logging
 import math
+import os
 import tempfile
 import threading
 import time
@@ -21,6 +23,8 @@ _PATIENCE_SECONDS = 0.03
 # When there is no room for another worker, a stream that has gone unread for this long gives way.
 _STALL_SECONDS = 1.0
 _EXTRA_IDLE_SECONDS = 60.0
+# What many short writes have built up may take longer to load than any one request is allowed.
+_LOAD_SECONDS = 3600.0
 # The rest is kept for writes, and for knowledge bases that have no worker at all.
 _SHARE_FOR_EXTRAS = 0.75
 
@@ -58,10 +62,10 @@ class Pool:
         self._bases = bases
         self._limits = limits
         self._crews: defaultdict[int, _Crew] = defaultdict(_Crew)
-        self._shut_out: list[_Waiter] = []  # those with no worker, and no room for one
+        self._shut_out: list[_Waiter] = []  # those with no worker and no room for one, oldest first
         self._retired: list[WorkerProcess] = []
         self._lock = threading.RLock()
-        self._folder = tempfile.TemporaryDirectory(prefix="thence-workers-")
+        self._folder = _empty_folder()
         self._spare: WorkerProcess | None = self._spawn()
         self._compiler: WorkerProcess | None = None
         self._is_closed = False
@@ -77,14 +81,14 @@ class Pool:
             self._match(crew)
         return self._wait(crew, waiter, check)
 
-    def release(self, lease: Lease) -> None:
+    def release(self, lease: Lease, *, is_new: bool = False) -> None:
         with self._lock:
             worker, crew, was_revoked = lease.worker, self._crews[lease.base_id], lease.is_over
             self.leases.remove(lease)
             lease.is_over = True
             if was_revoked:
                 self._retired.append(worker)
-            elif not worker.is_sound or self._must_give_way(crew):
+            elif not worker.is_sound or (not is_new and self._must_give_way(crew)):
                 self._retire(crew, worker)
             else:
                 worker.idle_since = time.monotonic()
@@ -125,7 +129,7 @@ class Pool:
                     allowed = min(
                         self._limits.worker_idle, _EXTRA_IDLE_SECONDS if crew.size > 1 else math.inf
                     )
-                    if now - worker.idle_since > allowed:
+                    if now - worker.idle_since > allowed or not worker.is_alive():
                         crew.idle.remove(worker)
                         self._retire(crew, worker)
                 if not (crew.size or crew.waiting):
@@ -134,10 +138,12 @@ class Pool:
                 self._retired.append(self._compiler)
                 self._compiler = None
             retired, self._retired = self._retired, []
-            if self._spare is None and not self._is_closed:
-                self._spare = self._spawn()
         for worker in retired:
             worker.close()
+        with self._lock:
+            self._keep_folder()
+            if self._spare is None and not self._is_closed:
+                self._spare = self._spawn()
 
     def close(self) -> None:
         with self._lock:
@@ -178,19 +184,22 @@ class Pool:
         if self._make_room(crew, waiter):
             crew.size += 1
             crew.loading += 1
+            self._shut_out = [other for other in self._shut_out if other not in crew.waiting]
             threading.Thread(target=self._load, args=[crew, waiter], daemon=True).start()
         elif time.monotonic() - waiter.since > self._limits.queue_wait:
             raise error(
                 Reason.OVERLOADED, f"no worker came free in {self._limits.queue_wait:g} s; try again later"
             )
         elif not crew.size and waiter not in self._shut_out:
-            self._shut_out.append(waiter)
+            bisect.insort(self._shut_out, waiter, key=lambda other: other.since)
 
     def _make_room(self, crew: _Crew, waiter: _Waiter) -> bool:
         if not self._has_share(crew, waiter):
             return self._evict_stalled({waiter.base.id: crew})
         if crew.size > self._limits.workers_per_kb:
             return self._evict({waiter.base.id: crew})
+        if self._shut_out and self._shut_out[0].since < waiter.since:
+            return False
         is_extra = crew.size and not waiter.is_write
         if is_extra and self.counts()["busy"] >= self._limits.workers * _SHARE_FOR_EXTRAS:
             return self._evict_stalled(self._crews)
@@ -226,6 +235,7 @@ class Pool:
         revision = base.revision if waiter.at_revision is None else waiter.at_revision
         try:
             with self._lock:
+                self._keep_folder()
                 spare, self._spare = self._spare, None
                 if spare and not spare.is_alive():
                     self._retired.append(spare)
@@ -234,14 +244,14 @@ class Pool:
         except Error as fault:
             failure = fault
         except Exception:
-            log.exception("cannot load a knowledge base")
+            log.critical("cannot load a knowledge base", exc_info=True)
             failure = error(Reason.INTERNAL, "a fault in Thence while loading the knowledge base")
         with self._lock:
             crew.loading -= 1
             if failure and not waiter.served.is_set():
                 self._serve(crew, waiter, failure)
             if lease:
-                self.release(lease)
+                self.release(lease, is_new=True)
             else:
                 crew.size -= 1
 
@@ -279,7 +289,7 @@ class Pool:
             waiter.served.set()
 
     def _lease(self, worker: WorkerProcess, base_id: int) -> Lease:
-        lease = Lease(worker, base_id, self._limits.max_timeout)
+        lease = Lease(worker, base_id, max(_LOAD_SECONDS, self._limits.max_timeout))
         self.leases.add(lease)
         return lease
 
@@ -291,5 +301,18 @@ class Pool:
     def _size(self) -> int:
         return sum(crew.size for crew in self._crews.values())
 
+    def _keep_folder(self) -> None:
+        """Many systems clear old folders out of /tmp, and Prolog cannot start in one that has gone."""
+        try:
+            os.utime(self._folder.name)
+        except FileNotFoundError:
+            self._folder = _empty_folder()
+            if self._spare:
+                self._spare.kill()
+
     def _spawn(self) -> WorkerProcess:
         return WorkerProcess(self._folder.name, self._limits.worker_memory << 20)
+
+
+def _empty_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="thence-workers-")

@@ -13,6 +13,7 @@ from typing import IO, Any
 from thence.errors import Error, Reason, error
 from thence_kb.cache import cache_folder
 from thence_service import messages
+from thence_service.front.logs import log_fault
 from thence_service.messages import JOB_NUMBER_BYTES, CatchUp, Done, Failed, Job
 
 # What a worker needs to find Python, SWI-Prolog and its temporary files. No secret passes.
@@ -73,6 +74,8 @@ class WorkerProcess:
             pass
         if isinstance(reply, Failed):
             self.is_sound = False
+            if reply.trace:
+                log_fault(reply.trace)
             raise reply.error
         self.revision = message.revision
 

@@ -15,6 +15,7 @@ from thence.v1.common_pb2 import ACCESS_READ, Scope
 from thence_service.front.access import named_base
 from thence_service.front.call import Call
 from thence_service.front.lease import Lease
+from thence_service.front.logs import log_fault
 from thence_service.front.pool import Pool
 from thence_service.front.spool import spool
 from thence_service.limits import Limits
@@ -33,7 +34,9 @@ class Relay:
         self._in_progress: Counter[int] = Counter()
         self._lock = threading.Lock()
 
-    def run(self, call: Call, request: Any, raw: bytes, rest: Iterator[bytes] | None) -> Iterator[bytes]:
+    def run(
+        self, call: Call, request: Any, raw: bytes, rest: Iterator[bytes] | None
+    ) -> Generator[bytes, None, None]:
         """The serialized responses. The worker and the turn to write are free before the last one."""
         base = named_base(call, self.bases)
         _check_scope(request.scope, base, call.method.writes)
@@ -130,7 +133,6 @@ class _Run:
         lease.job_number = worker.start(job, upload)
         self._is_working = True
         lease.start_clock(job.seconds)
-        lease.hang_up = self._call.context.cancel
         self._call.when_over(lease.ask_to_stop)
         return lease
 
@@ -140,6 +142,8 @@ class _Run:
         if isinstance(message, Done | Failed):
             self._is_working = False
             lease.stop_clock()
+            if isinstance(message, Failed) and message.trace:
+                log_fault(message.trace, request_id=self._call.id)
             # A worker that holds a write is ahead of the store until the commit.
             if message.is_spoiled if isinstance(message, Failed) else message.pending:
                 lease.worker.is_sound = False

@@ -32,6 +32,7 @@ _OPTIONS = [
     ("grpc.so_reuseport", 0),
     # Finds callers that vanished without closing their connections.
     ("grpc.keepalive_time_ms", 60_000),
+    ("grpc.http2.max_pings_without_data", 0),
 ]
 
 
@@ -48,7 +49,6 @@ def serving(settings: Settings) -> Iterator[tuple[str, str]]:
             )
             raise error(Reason.INVALID_ARGUMENT, f"{message} --store STORE")
         pool = parts.enter_context(closing(Pool(bases, limits)))
-        parts.enter_context(_background(lambda stop: watch(pool, limits, stop)))
 
         threads = ThreadPoolExecutor(limits.requests, "request")
         server = grpc.server(threads, options=_OPTIONS, maximum_concurrent_rpcs=limits.requests)
@@ -68,7 +68,9 @@ def serving(settings: Settings) -> Iterator[tuple[str, str]]:
             "knowledge_base": KnowledgeBaseService(bases, pool, gate, limits, is_closing),
             "admin": AdminService(database, tokens, limits),
         }
-        Dispatcher(gate, Relay(bases, pool, limits), in_front, observers).register(server)
+        dispatcher = Dispatcher(gate, Relay(bases, pool, limits), in_front, observers)
+        dispatcher.register(server)
+        parts.enter_context(_background(lambda stop: watch(pool, dispatcher.calls, limits, stop)))
         address = _bind(server, settings)
         server.start()
         if not (settings.is_private or is_compiled()):

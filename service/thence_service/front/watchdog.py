@@ -1,4 +1,4 @@
-"""Enforces time and memory on every worker in use."""
+"""Enforces time and memory on every worker in use, and hangs up on callers that stall."""
 
 import itertools
 import logging
@@ -6,6 +6,7 @@ import threading
 import time
 
 from thence.errors import Reason, error
+from thence_service.front.call import Call
 from thence_service.front.lease import Lease
 from thence_service.front.pool import Pool
 from thence_service.limits import Limits
@@ -17,7 +18,7 @@ _TICKS_PER_TIDYING = 40
 log = logging.getLogger("thence")
 
 
-def watch(pool: Pool, limits: Limits, stop: threading.Event) -> None:
+def watch(pool: Pool, calls: set[Call], limits: Limits, stop: threading.Event) -> None:
     for tick in itertools.count(1):
         if stop.wait(_TICK_SECONDS):
             return
@@ -25,18 +26,22 @@ def watch(pool: Pool, limits: Limits, stop: threading.Event) -> None:
             for lease in list(pool.leases):
                 _inspect(pool, lease, limits, weigh=tick % _TICKS_PER_WEIGHING == 0)
             if tick % _TICKS_PER_TIDYING == 0:
+                _hang_up_on_stalled(list(calls), limits.stall)
                 pool.tidy()
         except Exception:  # without this thread nothing would have a deadline
             log.exception("the watchdog failed")
 
 
+def _hang_up_on_stalled(calls: list[Call], seconds: float) -> None:
+    for call in calls:
+        if time.monotonic() - call.stalled_since > seconds:
+            call.context.cancel()
+
+
 def _inspect(pool: Pool, lease: Lease, limits: Limits, weigh: bool) -> None:
-    now = time.monotonic()
-    if now - lease.stalled_since > limits.stall:
-        lease.hang_up()
     if lease.is_over:
         return
-    if cause := lease.overrun(now):
+    if cause := lease.overrun(time.monotonic()):
         pool.revoke(lease, cause)
     elif weigh and lease.worker.resident_memory() > limits.worker_memory << 20:
         message = f"the request used up its worker's {limits.worker_memory} MiB of memory"

@@ -72,6 +72,8 @@ def _edit(message: pb.Edit) -> Edit:
         case "put_source":
             source = read_source(message.put_source)
             check_size(source.name, len(source.content))
+            if not all(part.name.isprintable() for part in source.companions):
+                raise error(Reason.INVALID_ARGUMENT, f"a companion of {source.name} has an unprintable name")
             return PutSource(source)
         case "remove_source":
             return RemoveSource(message.remove_source)

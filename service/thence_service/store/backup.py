@@ -16,7 +16,11 @@ def back_up(database: Database, path: Path) -> None:
         prepare(backup)
         with database.reading() as source, backup.writing() as target:
             for table in TABLES:
-                _insert(target, table, source.stream(f"SELECT * FROM {table}"))
+                with source.stream(f"SELECT * FROM {table}") as rows:
+                    _insert(target, table, rows)
+        # Closing would move the journal into the file too, but would say nothing if the disk were full.
+        with backup.session() as session:
+            session.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def restore(database: Database, path: Path) -> list[str]:
@@ -34,10 +38,9 @@ def restore(database: Database, path: Path) -> list[str]:
                     )
                     raise error(Reason.NAME_TAKEN, message, name=name)
             for table in PER_BASE_TABLES:
-                _insert(
-                    target, table, ((ids[id], *rest) for id, *rest in source.stream(f"SELECT * FROM {table}"))
-                )
-            _insert(target, "thence_tokens", source.stream("SELECT * FROM thence_tokens"))
+                with source.stream(f"SELECT * FROM {table}") as rows:
+                    _insert(target, table, ((ids[id], *rest) for id, *rest in rows))
+            _insert(target, "thence_tokens", source.rows("SELECT * FROM thence_tokens"))
     return [name for _, name, *_ in bases]
 
 

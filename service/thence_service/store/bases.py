@@ -110,8 +110,7 @@ class Bases:
         if start == end:
             return Change()
         with self._database.reading() as session:
-            if not session.rows("SELECT 1 FROM thence_bases WHERE id = ?", [base.id]):
-                raise _dropped(base)
+            _check_exists(session, base)
             files = session.rows(_FILES_SINCE if start else _FILES_AT, [base.id, start, end, end])
             ended = session.rows(
                 "SELECT place, name FROM thence_sources"
@@ -141,6 +140,7 @@ class Bases:
         with self._database.writing() as session:
             advance = "UPDATE thence_bases SET revision = ? WHERE id = ? AND revision = ?"
             if not session.run(advance, [revision, base.id, base.revision]):
+                _check_exists(session, base)
                 raise error(
                     Reason.UNAVAILABLE, "another server wrote first, and nothing was written; try again"
                 )
@@ -188,6 +188,11 @@ class Bases:
 
 def new_id() -> int:
     return 1 + secrets.randbelow(NEVER)
+
+
+def _check_exists(session: Session, base: Base) -> None:
+    if not session.rows("SELECT 1 FROM thence_bases WHERE id = ?", [base.id]):
+        raise _dropped(base)
 
 
 def _dropped(base: Base) -> Exception:

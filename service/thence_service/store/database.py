@@ -16,8 +16,8 @@ class Session(Protocol):
 
     def rows(self, sql: str, parameters: Sequence[object] = (), /) -> list[Row]: ...
 
-    def stream(self, sql: str, /) -> Iterator[Row]:
-        """Rows in steady memory. Only inside a transaction."""
+    def stream(self, sql: str, /) -> AbstractContextManager[Iterator[Row]]:
+        """Rows in steady memory. Only inside a transaction, which can do nothing else meanwhile."""
 
     def has_table(self, name: str, /) -> bool: ...
 

@@ -1,8 +1,9 @@
 """The store in PostgreSQL, which any number of servers may share."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from typing import cast
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -16,7 +17,14 @@ _CONNECTIONS = 12
 _WAIT_SECONDS = 3
 # A server that vanishes without closing its connections must not keep its locks for long.
 _SETTINGS = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
-_CLIENT_DEFAULTS = {"connect_timeout": "5", "tcp_user_timeout": "30000", "application_name": "thence"}
+_CLIENT_DEFAULTS = {
+    "application_name": "thence",
+    "client_encoding": "UTF8",  # otherwise text from an SQL_ASCII database comes as bytes
+    "connect_timeout": "5",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "tcp_user_timeout": "30000",
+}
 
 
 class _Session:
@@ -29,8 +37,9 @@ class _Session:
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         return self._connection.execute(sql.replace("?", "%s"), parameters, binary=True).fetchall()
 
-    def stream(self, sql: str) -> Iterator[Row]:
-        return self._connection.cursor(binary=True).stream(sql)
+    def stream(self, sql: str) -> AbstractContextManager[Iterator[Row]]:
+        # It keeps the connection locked until it is closed, even against a rollback.
+        return closing(cast(Generator[Row, None, None], self._connection.cursor(binary=True).stream(sql)))
 
     def has_table(self, name: str) -> bool:
         return bool(self.rows("SELECT to_regclass(?) IS NOT NULL", [name])[0][0])
@@ -40,11 +49,7 @@ class Postgres(Database):
     blob_type = "BYTEA"
 
     def __init__(self, url: str) -> None:
-        try:
-            parts = _CLIENT_DEFAULTS | {key: str(value) for key, value in conninfo_to_dict(url).items()}
-        except psycopg.Error:
-            # The library's message quotes the URL, password and all.
-            raise error(Reason.INVALID_ARGUMENT, "the store's postgresql:// URL is malformed") from None
+        parts = _CLIENT_DEFAULTS | _url_parts(url)
         self._conninfo = psycopg.conninfo.make_conninfo("", **parts)
         self.description = (
             f"PostgreSQL database {parts.get('dbname', '')} on {parts.get('host', 'this machine')}"
@@ -55,6 +60,7 @@ class Postgres(Database):
         self._pool = self._open_pool(minimum=1)
         # Locks are held while a worker prepares a write, so they must not use up the readers' connections.
         self._lock_pool = self._open_pool(minimum=0)
+        self._locks_left = threading.Semaphore(_CONNECTIONS)
 
     @contextmanager
     def session(self) -> Iterator[Session]:
@@ -74,14 +80,20 @@ class Postgres(Database):
 
     @contextmanager
     def exclusive(self, key: int, check: Callable[[], None]) -> Iterator[None]:
-        with self._connection(self._lock_pool) as connection:
+        # Slow writes to other knowledge bases may hold every connection, and a lock is only a saving.
+        if not self._locks_left.acquire(blocking=False):
+            yield
+            return
+        with ExitStack() as held:
+            held.callback(self._locks_left.release)
+            connection = held.enter_context(self._connection(self._lock_pool))
             while (lock := _try_lock(connection, key)) is None:
                 check()
             try:
                 yield
             finally:
                 # If the connection broke, the lock went with it, and the write's own outcome stands.
-                with suppress(psycopg.OperationalError):
+                with suppress(psycopg.Error):
                     lock.close()
 
     def announce(self, session: Session, base: int) -> None:
@@ -141,6 +153,16 @@ class Postgres(Database):
             raise error(
                 Reason.UNAVAILABLE, f"the store failed: {str(fault).partition(chr(10))[0]}"
             ) from fault
+
+
+def _url_parts(url: str) -> dict[str, str]:
+    # The library's messages quote the URL, or parts into which an unescaped password has spilled.
+    with suppress(psycopg.Error):
+        parts = {key: str(value) for key, value in conninfo_to_dict(url).items()}
+        if not any("@" in parts.get(key, "") for key in ("host", "port", "dbname")):
+            return parts
+    message = "the store's postgresql:// URL is malformed; percent-encode its password, or use PGPASSWORD"
+    raise error(Reason.INVALID_ARGUMENT, message)
 
 
 def _configure(connection: psycopg.Connection[Row]) -> None:

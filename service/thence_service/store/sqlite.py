@@ -3,13 +3,15 @@
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from thence.errors import Error, Reason, error
 from thence_service.store.database import Database, Row, Session
 
 _FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+# Each connection has its own files and cache, so those that a burst opened are not all kept.
+_MOST_IDLE = 32
 
 
 class _Session:
@@ -26,8 +28,8 @@ class _Session:
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         return self.connection.execute(sql, parameters).fetchall()
 
-    def stream(self, sql: str) -> Iterator[Row]:
-        return self.connection.execute(sql)
+    def stream(self, sql: str) -> AbstractContextManager[Iterator[Row]]:
+        return closing(self.connection.execute(sql))
 
     def has_table(self, name: str) -> bool:
         return bool(self.rows("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", [name]))
@@ -63,7 +65,10 @@ class Sqlite(Database):
                 session.connection.commit()
             finally:
                 session.connection.rollback()
-                self._idle.append(session)
+                if len(self._idle) < _MOST_IDLE:
+                    self._idle.append(session)
+                else:
+                    session.connection.close()
         except sqlite3.DatabaseError as fault:
             raise self._explain(fault) from fault
 

@@ -67,7 +67,7 @@ class Worker:
             with Budget(memory=self._memory):
                 self._kb.apply(message.change)
         except Exception as fault:
-            return Failed(_explain(fault), is_spoiled=True)
+            return _failed(fault, is_spoiled=True)
         self._revision = message.revision
         return Done()
 
@@ -78,9 +78,7 @@ class Worker:
                 last = self._handle(job, context, stack)
             return Done(None if last is None else context.serialize(last), context.pending)
         except Exception as fault:
-            failure = _explain(fault)
-            is_suspect = failure.reason in (Reason.INTERNAL, Reason.OUT_OF_MEMORY)
-            return Failed(failure, is_suspect or context.is_spoiled or context.pending is not None)
+            return _failed(fault, context.is_spoiled or context.pending is not None)
         finally:
             self._revision = context.revision
 
@@ -138,10 +136,12 @@ def _requests(first: Any, spool: BinaryIO) -> Iterator[Any]:
             yield type(first).FromString(pickle.load(spool))
 
 
-def _explain(fault: Exception) -> Error:
+def _failed(fault: Exception, is_spoiled: bool) -> Failed:
     if isinstance(fault, Error):
-        return fault
+        return Failed(fault, is_spoiled or fault.reason in (Reason.INTERNAL, Reason.OUT_OF_MEMORY))
     if isinstance(fault, MemoryError):
-        return error(Reason.OUT_OF_MEMORY, "the request used up its worker's memory")
-    traceback.print_exception(fault)
-    return error(Reason.INTERNAL, f"a fault in Thence: {type(fault).__name__}: {fault}")
+        return Failed(error(Reason.OUT_OF_MEMORY, "the request used up its worker's memory"), True)
+    # The exception's text may quote the request, so it goes to the caller and not to the log.
+    kind = type(fault).__name__
+    trace = "".join([*traceback.format_tb(fault.__traceback__), kind])
+    return Failed(error(Reason.INTERNAL, f"a fault in Thence: {kind}: {fault}"), True, trace)
