@@ -10,7 +10,7 @@ from typing import Literal
 
 from thence.calls import Call, Handle, Mode, Upload, rpc
 from thence.errors import Reason, error, unknown
-from thence.files import file_errors
+from thence.files import expanded, file_errors
 from thence.uploads import Progress, read_chunks
 from thence.v1 import admin_pb2 as pb
 from thence.v1 import common_pb2
@@ -58,8 +58,8 @@ class AdminMethods(Handle[Mode]):
     @rpc
     def backup(self, path: str | os.PathLike[str]) -> Call[None]:
         """Save the whole store, as of one moment, in a new file. The file appears only once it is whole."""
-        target = Path(path)
-        if target.exists():
+        target = expanded(path)
+        if os.path.lexists(target):
             raise error(Reason.NAME_TAKEN, f"{target} exists; back up to a new file")
         with file_errors(target):
             partial = tempfile.NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.")  # noqa: SIM115
@@ -80,7 +80,7 @@ class AdminMethods(Handle[Mode]):
     def restore(self, path: str | os.PathLike[str], *, progress: Progress | None = None) -> Call[list[str]]:
         """Add all that a backup holds, and return the knowledge bases' names. None may be taken."""
         with file_errors(Path(path)):
-            file = Path(path).open("rb")  # noqa: SIM115
+            file = expanded(path).open("rb")
         parts = (pb.RestoreRequest(content=chunk) for chunk in read_chunks(file, progress))
         return Call(Upload(pb.RestoreRequest(), parts), lambda response: list(response.knowledge_bases))
 

@@ -6,10 +6,15 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from typing import Self
 
+from thence import knowledge_base
 from thence.calls import Asyncio
 from thence.client import ClientMethods, Tls, open_transport
 from thence.private_server import PrivateServer
 from thence.transport import AsyncioTransport
+
+# For annotations.
+KnowledgeBase = knowledge_base.KnowledgeBase[Asyncio]
+Network = knowledge_base.Network[Asyncio]
 
 
 class Client(ClientMethods[Asyncio]):

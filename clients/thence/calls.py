@@ -38,10 +38,11 @@ Summary = TypeVar("Summary", default=None)
 
 @dataclass(slots=True)
 class Upload:
-    """A stream of requests. The first carries the scope."""
+    """A stream of requests. The first carries the scope. `again` makes the rest anew, for a retry."""
 
     first: Message
     rest: Iterable[Message]
+    again: Callable[[], Iterable[Message]] | None = None
 
 
 @dataclass(slots=True)

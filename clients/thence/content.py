@@ -1,5 +1,6 @@
 """Changing what a knowledge base holds, and getting it back as files."""
 
+import functools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from typing import Any, Self, TypeAlias
 
 from thence.calls import Call, KnowledgeBaseHandle, Mode, Upload, rpc
 from thence.errors import Diagnostic, Reason, error
-from thence.files import file_errors
+from thence.files import expanded, file_errors
 from thence.sources import Source
 from thence.terms import Term
 from thence.uploads import Progress, table_source
@@ -44,7 +45,7 @@ class Edits:
         """Add or replace sources: files, exported folders, or `thence.Source`s."""
         for source in sources:
             self._parts += (
-                [source] if isinstance(source, Source) else map(Source.from_path, _files(Path(source)))
+                [source] if isinstance(source, Source) else map(Source.from_path, _files(expanded(source)))
             )
         return self
 
@@ -185,7 +186,7 @@ class ContentMethods(KnowledgeBaseHandle[Mode]):
         def finish(_: object) -> list[Source]:
             sources = [replace(source, content=b"".join(content)) for source, content in parts]
             if folder is not None:
-                _save(sources, Path(folder))
+                _save(sources, expanded(folder))
             return sources
 
         return Call(pb.ExportRequest(scope=self._scope()), finish, gather)
@@ -201,7 +202,8 @@ class ContentMethods(KnowledgeBaseHandle[Mode]):
         scope = self._scope(timeout, expected_revision)
         scope.idempotency_key = idempotency_key
         if progress or edits._size() > 2 * CHUNK_BYTES:
-            return Call(Upload(pb.UploadRequest(scope=scope), edits._stream(progress)), read_written)
+            parts = functools.partial(edits._stream, progress)
+            return Call(Upload(pb.UploadRequest(scope=scope), parts(), parts), read_written)
         return Call(pb.WriteRequest(scope=scope, edits=edits._messages()), read_written)
 
 
@@ -213,7 +215,7 @@ def read_written(response: Any) -> Written:
 
 
 def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
+    if not os.path.isdir(path):
         return [path]
     return [path / name for name in Source.from_path(path / ORDER_FILE).text().splitlines() if name]
 

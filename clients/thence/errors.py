@@ -155,7 +155,7 @@ class Cancelled(Error):
 
 
 class Unavailable(Error):
-    """The server or its store cannot be reached. A query is safe to repeat, and a write may have been made."""
+    """The server or its store cannot be reached. A query is safe to repeat; a write may have been made."""
 
     status = "UNAVAILABLE"
 

@@ -15,19 +15,25 @@ _TPTP_INCLUDE = re.compile(
     r"""
       %[^\n]* | /\*.*?(?:\*/|\Z)
     | \binclude \s* \( \s* '(?P<name> (?:[^'\\\n]|\\.)* )'
-    | '(?:[^'\\\n]|\\.)*' | "(?:[^"\\\n]|\\.)*"
+    | '(?:[^'\\\n]|\\.)*'? | "(?:[^"\\\n]|\\.)*"?
     """,
     re.DOTALL | re.VERBOSE,
 )
 
 
 def read_source(path: Path) -> Source:
+    path = expanded(path)
     source = _read(path, path.name)
     if source.extension in (".p", ".ax"):
         return replace(source, companions=_tptp_includes(source, path.parent))
     if source.extension == ".uai":
         return replace(source, companions=_uai_parts(source, path.parent))
     return source
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With "~" as the home folder. Unlike pathlib, it leaves alone a name such as "~draft.pl"."""
+    return Path(os.path.expanduser(path))
 
 
 @contextmanager
@@ -39,7 +45,7 @@ def file_errors(path: Path) -> Iterator[None]:
 
 
 def _read(path: Path, name: str) -> Source:
-    with file_errors(path), path.expanduser().open("rb") as file:
+    with file_errors(path), path.open("rb") as file:
         content = file.read(MAX_SOURCE_BYTES + 1)
     check_size(name, len(content))
     return Source(name, content)
@@ -55,7 +61,7 @@ def _tptp_includes(problem: Source, folder: Path) -> tuple[Source, ...]:
         for name, position in _includes_in(source):
             if name in found:
                 continue
-            path = next((root / name for root in [beside, *library] if (root / name).is_file()), None)
+            path = next((root / name for root in [beside, *library] if os.path.isfile(root / name)), None)
             if path is None:
                 message = f"cannot find the include {name!r} beside this file or under $TPTP"
                 raise error(Reason.FILE_NOT_READABLE, message, position, name=name)
@@ -65,15 +71,15 @@ def _tptp_includes(problem: Source, folder: Path) -> tuple[Source, ...]:
 
 
 def _includes_in(source: Source) -> Iterator[tuple[str, Position]]:
-    text = source.text()
+    text, line, counted = source.text(), 1, 0
     for match in _TPTP_INCLUDE.finditer(text) if "include" in text else ():
         if match["name"] is not None:
-            line = text.count("\n", 0, match.start()) + 1
+            line, counted = line + text.count("\n", counted, match.start()), match.start()
             yield re.sub(r"\\(.)", r"\1", match["name"]), Position(source.name, line)
 
 
 def _uai_parts(diagram: Source, folder: Path) -> tuple[Source, ...]:
     names = {f"{diagram.stem}{end}{zipped}".lower() for end in (".id", ".pvo") for zipped in ("", ".gz")}
     with file_errors(folder):
-        paths = sorted(path for path in folder.expanduser().iterdir() if path.name.lower() in names)
+        paths = sorted(path for path in folder.iterdir() if path.name.lower() in names)
     return tuple(_read(path, path.name) for path in paths)

@@ -13,7 +13,7 @@ SERVE = [sys.executable, "-P", "-m", "thence_service"]
 
 
 class PrivateServer:
-    """It starts at once, and ends when its standard input closes, however its owner ends."""
+    """It starts at once, and ends when its standard input closes or has a line, however its owner ends."""
 
     def __init__(self, store: str | os.PathLike[str] | None = None) -> None:
         # The store goes by the environment, because a URL may hold a password.
@@ -25,7 +25,7 @@ class PrivateServer:
             env=environment,
             start_new_session=True,  # Ctrl-C is the client's to handle
         )
-        self.close = weakref.finalize(self, _stop, self._process)
+        self.close = weakref.finalize(self, _stop, self._process, os.getpid())
 
     def wait(self) -> str:
         """Wait until it listens, and return its address."""
@@ -39,5 +39,7 @@ class PrivateServer:
         return str(report["address"])
 
 
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    process.communicate()  # closes its standard input
+def _stop(process: subprocess.Popen[bytes], owner: int) -> None:
+    # A forked child must leave the server be, and its copy of the pipe would hide a mere close.
+    if os.getpid() == owner:
+        process.communicate(b"\n")

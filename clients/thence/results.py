@@ -14,6 +14,7 @@ class _Pages(Generic[T, Summary]):
         self.revision: int | None = None
         self.summary = stream.summary
         self._read = stream.read
+        self._wait_for_start = stream.wait_for_start
         self._receive = receive
         self._cancel = cancel
         self._waiting: deque[T] = deque()
@@ -73,6 +74,15 @@ class Results(_Pages[T, Summary]):
 
 class AsyncResults(_Pages[T, Summary]):
     """An asynchronous iterator over streamed results."""
+
+    async def __aenter__(self) -> Self:
+        """For a watch, this waits until it has begun, so that it misses no later write."""
+        if self._wait_for_start and self.revision is None:
+            self._take(await self._receive())
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self.close()
 
     def __aiter__(self) -> Self:
         return self

@@ -3,22 +3,37 @@
 import asyncio
 import json
 import os
-from collections.abc import Callable, Iterator
+import random
+import time
+from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 from typing import Any
 
 import grpc
 
+from thence.addresses import is_local
 from thence.calls import Call, Stream, Summary, T, Upload
 from thence.errors import Error, Reason, error
 from thence.results import AsyncResults, Results
 from thence.wire.errors import STATUS_KEY, read_status
-from thence.wire.methods import MAX_MESSAGE_BYTES, METHODS
+from thence.wire.methods import MAX_MESSAGE_BYTES, METHODS, Method
 
 _METHOD_OF = {method.request: method for method in METHODS.values()}
 
+# gRPC gives up within two seconds, and at once on a large request. A write in doubt deserves more.
+_RESEND_SECONDS = 10.0
+
+
+def _is_resent(method: Method) -> bool:
+    return method.writes and not method.gives_stream
+
+
 _RETRY = {
-    "name": [{"service": m.service, "method": m.name} for m in METHODS.values() if m.can_repeat],
+    "name": [
+        {"service": m.service, "method": m.name}
+        for m in METHODS.values()
+        if m.can_repeat and not _is_resent(m)
+    ],
     "retryPolicy": {
         "maxAttempts": 5,
         "initialBackoff": "0.1s",
@@ -35,6 +50,9 @@ _OPTIONS = [
     ("grpc.max_receive_message_length", -1),
     ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
     ("grpc.use_local_subchannel_pool", 1),
+    # Finds a server that vanished during a call. Most servers and proxies forbid more frequent pings.
+    ("grpc.keepalive_time_ms", 310_000),
+    ("grpc.http2.max_pings_without_data", 0),
 ]
 
 # For failures that gRPC or a proxy reports, without Thence's details.
@@ -56,10 +74,12 @@ class Transport:
 
     def __init__(self, address: str, token: str | None, credentials: grpc.ChannelCredentials | None) -> None:
         self.address = address
+        # gRPC would send even loopback calls, whose tokens are in plain text, to the http_proxy.
+        options = [*_OPTIONS, ("grpc.enable_http_proxy", int(not is_local(address)))]
         self.channel = (
-            self._api.secure_channel(address, credentials, _OPTIONS)
+            self._api.secure_channel(address, credentials, options)
             if credentials
-            else self._api.insecure_channel(address, _OPTIONS)
+            else self._api.insecure_channel(address, options)
         )
         self._metadata = (("authorization", f"Bearer {token}"),) if token else None
         self._senders: dict[type, Any] = {}
@@ -82,7 +102,9 @@ class _Exchange:
         self._transport = transport
         self._first: Any = request.first if isinstance(request, Upload) else request
         self._rest = request.rest if isinstance(request, Upload) else ()
+        self._again = request.again if isinstance(request, Upload) else tuple
         self._upload_fault: Exception | None = None
+        self._in_doubt_since: float | None = None
         self.method = _METHOD_OF[type(self._first)]
         if self.method.writes and not self._first.scope.idempotency_key:
             self._first.scope.idempotency_key = os.urandom(16).hex()
@@ -94,7 +116,7 @@ class _Exchange:
                 method.path, None, method.response.FromString, _registered_method=True
             )
         first = _serialize(self._first)
-        request = self._parts(first) if method.takes_stream else first
+        request = self._parts(first, self._rest) if method.takes_stream else first
         try:
             return transport._senders[method.request](request, metadata=transport._metadata)
         except (ValueError, grpc.aio.UsageError) as fault:
@@ -103,6 +125,24 @@ class _Exchange:
     def explain(self, failure: Any) -> Exception:
         if self._upload_fault:
             return self._upload_fault
+        fault = self._read_failure(failure)
+        if self.method.writes and fault.reason is Reason.UNAVAILABLE:
+            self._in_doubt_since = self._in_doubt_since or time.monotonic()
+        return fault
+
+    def pause_before_retry(self, fault: Error) -> float:
+        """Seconds to wait before sending a write again. Raises if the fault is final."""
+        if self._in_doubt_since is None or fault.reason not in (Reason.UNAVAILABLE, Reason.OVERLOADED):
+            raise fault
+        waited = time.monotonic() - self._in_doubt_since
+        if self._again and _is_resent(self.method) and waited < _RESEND_SECONDS:
+            self._rest = self._again()
+            return random.uniform(0.5, 1) * min(0.05 + waited / 2, 1)
+        message = f"{fault.message}; the write may or may not have been made"
+        key = self._first.scope.idempotency_key
+        raise error(Reason.UNAVAILABLE, message, **fault.details, idempotency_key=key) from None
+
+    def _read_failure(self, failure: Any) -> Error:
         for key, value in failure.trailing_metadata() or ():
             if key == STATUS_KEY and (fault := read_status(value)):
                 return fault
@@ -111,10 +151,10 @@ class _Exchange:
             return error(reason, f"cannot reach a server at {self._transport.address}: {failure.details()}")
         return error(reason, failure.details() or reason.lower())
 
-    def _parts(self, first: bytes) -> Iterator[bytes]:
+    def _parts(self, first: bytes, rest: Iterable[Any]) -> Iterator[bytes]:
         yield first
         try:
-            yield from map(_serialize, self._rest)
+            yield from map(_serialize, rest)
         except Exception as fault:  # gRPC cancels the call, but would hide why
             self._upload_fault = fault
             raise
@@ -134,6 +174,14 @@ class BlockingTransport(Transport):
 
     def call(self, call: Call[T]) -> T:
         exchange = _Exchange(self, call.request)
+        while True:
+            try:
+                return self._attempt(exchange, call)
+            except Error as fault:
+                pause = exchange.pause_before_retry(fault)
+            time.sleep(pause)
+
+    def _attempt(self, exchange: _Exchange, call: Call[T]) -> T:
         try:
             response = exchange.start()
             if exchange.method.gives_stream:
@@ -185,6 +233,14 @@ class AsyncioTransport(Transport):
 
     async def call(self, call: Call[T]) -> T:
         exchange = _Exchange(self, call.request)
+        while True:
+            try:
+                return await self._attempt(exchange, call)
+            except Error as fault:
+                pause = exchange.pause_before_retry(fault)
+            await asyncio.sleep(pause)
+
+    async def _attempt(self, exchange: _Exchange, call: Call[T]) -> T:
         pending = exchange.start()
         try:
             if not exchange.method.gives_stream:

@@ -3,12 +3,11 @@
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 from thence.calls import Upload
 from thence.errors import Reason, error
-from thence.files import file_errors
+from thence.files import expanded, file_errors
 from thence.sources import Source
 from thence.v1.common_pb2 import File
 from thence.wire.sources import CHUNK_BYTES
@@ -57,8 +56,8 @@ def read_chunks(file: BinaryIO, progress: Progress | None = None) -> Iterator[by
 
 def _open(table: Table) -> tuple[str, BinaryIO]:
     if isinstance(table, str | os.PathLike):
-        path = Path(table)
+        path = expanded(table)
         with file_errors(path):
-            return path.name, path.expanduser().open("rb")
+            return path.name, path.open("rb")
     source = table if isinstance(table, Source) else table_source("table", table)
     return source.name, io.BytesIO(source.content)

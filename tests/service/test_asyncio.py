@@ -46,6 +46,16 @@ def test_errors_and_cancellation(client, kb):
     run(client, scenario)
 
 
+def test_a_watch_has_begun_once_its_block_is_entered(client, kb):
+    async def scenario(connection):
+        async with (await connection.kb(kb.name)).watch() as commits:
+            assert commits.revision == 0
+            kb.tell("p.")
+            assert (await anext(commits)).revision == 1
+
+    run(client, scenario)
+
+
 def test_a_local_server():
     async def main():
         async with thence.aio.local() as connection:
