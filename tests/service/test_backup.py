@@ -1,6 +1,7 @@
 """Backups, and stores that earlier releases wrote."""
 
 import gzip
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -59,3 +60,26 @@ def test_a_restore_is_whole_or_nothing(store, tmp_path):
         assert client.knowledge_bases() == {}
         assert client.restore(backup) == ["a", "b"]
         assert column(client.kb("a"), "p(X)") == [1]
+
+
+def test_format_1_opens_whole(store, kind, tmp_path):
+    """The fixture has each kind of source and record. It never changes: a new format adds its own."""
+    file = (Path(store) if kind == "sqlite" else tmp_path) / "thence.sqlite"
+    file.write_bytes(gzip.decompress(FORMAT_1.read_bytes()))
+    with thence.local(store) as client:
+        if kind == "postgres":
+            client.restore(file)
+        kb = client.kb("archive")
+        assert [(token.name, token.knowledge_bases) for token in client.tokens()] == [("reader", ["archive"])]
+        assert [commit.revision for commit in kb.history()] == [1, 2, 3, 4, 5]
+        assert column(kb, "parent(_, X)") == ["tom", "bob"]
+        assert column(kb.at(2), "parent(_, X)") == ["tom", "sue", "bob", "liz"]
+        assert column(kb, "grandparent(ann, X) ; square(X) ; agent(X, 'Zoë')") == ["bob", 1, 4, 9, "007"]
+        assert column(kb, "bob likes X ; odd(X)") == [thence.String("tea"), [Fraction(1, 3), 0.5, 2**64]]
+        assert kb.probabilities("rain") == {"rain": 0.25}
+        assert kb.prove("man(socrates)").verdict == "proved"
+        assert kb.network("burglary").posterior("Burglary")["Burglary"]["yes"] == pytest.approx(0.001)
+        assert kb.network("umbrella").vpi("Forecast") == pytest.approx(7.7)
+        cases = "contract,months,monthly_fee,support_calls,payment\nyearly,12,36.47,0,transfer\n"
+        cases += "monthly,2,96.1,1,invoice\n"
+        assert list(kb.classify("churn", thence.Source.from_text("cases.csv", cases))) == ["no", "yes"]
