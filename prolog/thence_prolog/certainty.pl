@@ -1,6 +1,6 @@
 :- module(thence_certainty,
           [ analyse_version/1,          % +Version
-            plain_solutions/2,          % +Goal, -Solutions
+            program_size/1,             % -Clauses
             goal_kind/2,                % +Goal, -Kind
             goal_level/2,               % +Goal, -Level
             defining_clause/3,          % +Head, -Body, -Ref
@@ -13,7 +13,6 @@
 :- use_module(thence(annotations), [inhibits/1]).
 :- use_module(thence(clauses), [program_clause/3]).
 :- use_module(thence(declarations), [own/2]).
-:- use_module(thence(guard), [guarded/1]).
 :- use_module(thence(uncertain_library)).
 
 /** <module> Which goals the grounder must interpret, and which it can leave to Prolog
@@ -27,7 +26,7 @@ A predicate's level is the highest of its own and of those that it calls:
   2. It calls a goal that is known only at run time.
   3. Uncertain.
 
-Most goals of levels 1 and 2 turn out to be plain after all, so that is tried first.
+Most goals of levels 1 and 2 turn out to be plain after all, so that is tried first (see attempts.pl).
 */
 
 %!  analyse_version(+Version) is det.
@@ -49,25 +48,10 @@ analyse_version(Version) :-
         nb_setval(thence_certainty_version, Version)
     ).
 
-%!  plain_solutions(+Goal, -Solutions) is semidet.
-%
-%   Try Goal as plain Prolog, for an effort in step with the program's size. Fails if Goal has not
-%   finished by then, or has met anything uncertain.
+%!  program_size(-Clauses) is det.
 
-plain_solutions(Goal, Solutions) :-
-    nb_getval(thence_certainty_clauses, Clauses),
-    Limit is min(50_000 + 100 * Clauses, 2_000_000),
-    statistics(inferences, Before),
-    % Ticks have to wait, or the limit could break into their handler.
-    catch(sig_atomic(call_with_inference_limit(findall(Goal, guarded(Goal), Solutions), Limit, _)),
-          Ball,
-          ( \+ gives_up(Ball), throw(Ball) )),
-    % Counted here, since the program's own catch/3 may have hidden that the limit was reached.
-    statistics(inferences, After),
-    After - Before < Limit.
-
-gives_up('$thence_stop'(thence_error('UNCERTAIN_PREDICATE', _))).
-gives_up(error(resource_error(_), _)).
+program_size(Clauses) :-
+    nb_getval(thence_certainty_clauses, Clauses).
 
 %!  goal_kind(+Goal, -Kind) is det.
 %

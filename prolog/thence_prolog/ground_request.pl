@@ -90,11 +90,18 @@ stated(Head) :-
     own(Name, Arity),
     possibly(Head).
 
-%   The query and then its instances, each as [Text, Term, Node, IsGround].
+%   The query and then its instances, each as [Text, Term, Node, IsGround]. As in evidence, a negation
+%   with variables stands for the negation of each instance.
 
 query_answers(Goal, [Query|Answers]) :-
     answer_row(Goal-1, Query),
-    instances(Goal, Pairs),
+    (   unsigned(Goal, Atom, Sign),
+        Sign == 1,
+        \+ ground(Atom),
+        instances(Atom, [First|More])
+    ->  findall(Goal-Negated, ( member(Atom-Node, [First|More]), Negated is Node xor 1 ), Pairs)
+    ;   instances(Goal, Pairs)
+    ),
     maplist(answer_row, Pairs, Answers).
 
 answer_row(Instance-Node, [Text, Copy, Node, IsGround]) :-

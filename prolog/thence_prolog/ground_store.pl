@@ -140,8 +140,8 @@ checked_probabilities(Outcomes, Probabilities) :-
 clause_fault(Ref, Reason, Message) :-
     (   clause_position(Ref, File, Line),
         Line > 0
-    ->  fault(Reason, "~w:~w: ~w", [File, Line, Message])
-    ;   fault(Reason, "~w", [Message])
+    ->  throw(thence_error(Reason, Message, File:Line))
+    ;   throw(thence_error(Reason, Message))
     ).
 
 %!  stored_rules(-Numbers) is det.

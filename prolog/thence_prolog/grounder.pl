@@ -8,6 +8,7 @@
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
 :- use_module(thence(annotations), [inhibits/1, marked_body/3]).
+:- use_module(thence(attempts)).
 :- use_module(thence(bridge), [python/3]).
 :- use_module(thence(certainty)).
 :- use_module(thence(errors), [fault/3]).
@@ -20,11 +21,12 @@
 The interpreter takes every uncertain goal to be true, and collects the literals that it assumed. Tabling
 makes it visit each call once, and ends recursion. Whatever is certain is handed to Prolog itself.
 
-It runs in one of three modes:
+It runs in one of four modes:
 
   - `tabled`: a call yields each answer once, as one node.
   - proofs(Ancestors): a call yields each proof, in Prolog's order, as findall/3 and once/1 need.
   - `pruned`: a cut follows, so the goal has to be certain.
+  - `rehearsed`: a certain goal is run only to count its calls, for attempts.pl.
 */
 
 %!  instances(+Goal, -Pairs) is det.
@@ -105,6 +107,7 @@ goal((A ; B), Mode) --> !, ( goal(A, Mode) ; goal(B, Mode) ).
 goal((If -> Then), Mode) --> !, goal((If -> Then ; fail), Mode).
 goal((If *-> Then), Mode) --> !, opaque(If, Mode), goal(Then, Mode).
 goal(Goal, pruned) --> !, { certainly(Goal) }.
+goal(Goal, rehearsed) --> !, { rehearse(Goal) }.
 goal(\+ Goal, _) --> !, ( { goal_level(Goal, 0) } -> { \+ guarded(Goal) } ; negation(Goal) ).
 goal(Goal, Mode) --> { goal_kind(Goal, Kind) }, kind_goal(Kind, Goal, Mode).
 
@@ -114,7 +117,7 @@ branch(false, _, Else, Mode) --> goal(Else, Mode).
 kind_goal(plain, Goal, _) -->
     { guarded(Goal) }.
 kind_goal(defined(Level, _), Goal, Mode) -->
-    (   { Level < 3, tried_as_plain(Goal, Solutions) }
+    (   { Level < 3, plain_solutions(Goal, rehearse(Goal), Solutions) }
     ->  { Mode == tabled -> sort(Solutions, Distinct), member(Goal, Distinct) ; member(Goal, Solutions) }
     ;   call_of(Mode, Goal)
     ).
@@ -137,13 +140,13 @@ kind_goal(construct, Goal, Mode) -->
     ;   call_of(Mode, Goal)
     ).
 
-tried_as_plain(Goal, Solutions) :-
-    functor(Goal, Name, Arity, _),
-    \+ stored_name(once(not_plain(Name, Arity)), _),
-    (   plain_solutions(Goal, Solutions)
-    ->  true
-    ;   first_time(not_plain(Name, Arity)),
-        fail
+% A repeated call is left to Prolog, where it uses up the rehearsal's effort if it is costly or endless.
+rehearse(Goal) :-
+    (   goal_kind(Goal, defined(Level, Traits)),
+        Level < 3,
+        is_new_call(Goal)
+    ->  clause_derivation(Goal, derives, rehearsed, Traits, _, _)
+    ;   guarded(Goal)
     ).
 
 call_of(Mode, Goal) -->
@@ -223,7 +226,7 @@ is_complete(Goal) :-
 %   An if-then-else takes, in each world, the first proof of its condition that holds there.
 
 condition(If, Mode, Holds) -->
-    (   { Mode == pruned }
+    (   { memberchk(Mode, [pruned, rehearsed]) }
     ->  { certainly(If) -> Holds = true ; Holds = false }
     ;   { goal_level(If, 0) }
     ->  { guarded(If) -> Holds = true ; Holds = false }

@@ -14,6 +14,13 @@ thence_guard:replacement(all(Item, Goal, Set)) :-
     Set \== [].
 thence_guard:replacement(all_or_none(Item, Goal, Set)) :-
     guarded((findall(Item, Goal, Items), list_to_set(Items, Set))).
+% To ProbLog these are negated conjunctions, with or without a space before the bracket.
+thence_guard:replacement(\+(A, B)) :-
+    \+ guarded((A, B)).
+thence_guard:replacement(\+(A, B, C)) :-
+    \+ guarded((A, B, C)).
+thence_guard:replacement(\+(A, B, C, D)) :-
+    \+ guarded((A, B, C, D)).
 thence_guard:replacement(possible(Goal)) :-
     guarded(Goal).
 thence_guard:replacement(writenl(Term)) :-

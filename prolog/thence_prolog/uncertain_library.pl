@@ -17,6 +17,9 @@ A program's own definition of a name comes first.
 
 rewritten(not(Goal), \+ Goal).
 rewritten(tnot(Goal), \+ Goal).
+rewritten(\+(A, B), \+ (A, B)).
+rewritten(\+(A, B, C), \+ (A, B, C)).
+rewritten(\+(A, B, C, D), \+ (A, B, C, D)).
 rewritten(once(Goal), (Goal -> true ; fail)).
 rewritten(ignore(Goal), (Goal -> true ; true)).
 rewritten(forall(Case, Goal), \+ (Case, \+ Goal)).

@@ -5,7 +5,8 @@ import math
 import pytest
 
 import thence
-from thence_kb.probabilistic import Question
+from thence_kb import budget
+from thence_kb.probabilistic import Question, reuse
 
 COINS = "0.3::c(1). 0.4::c(2). 0.5::c(3).\n"
 NONE_UP = 0.7 * 0.6 * 0.5
@@ -19,6 +20,13 @@ MEANINGS = {
         {"a(1)": 1 / 2, "a(2)": 1 / 3},
     ),
     "ProbLog's spellings": ("0.3::b. 0.5::a <- not b.", "a", {"a": 0.35}),
+    "a negation that touches the neck": (
+        COINS + "a(':-\\\\+'). % b:-\\+c.\na(1):-\\+c(1),c(2). a(2)<-\\+(c(1),c(2)).",
+        "a(_)",
+        {"a(:-\\+)": 1, "a(1)": 0.7 * 0.4, "a(2)": 0.88},
+    ),
+    "a certain negation that touches its bracket": ("a :- \\+(true, fail).", "a", {"a": 1}),
+    "a negated query with variables": ("0.3::c(1). 0.4::c(2).", "\\+c(_)", {"\\+c(1)": 0.7, "\\+c(2)": 0.6}),
     "an inhibited head": (COINS + "a. 0.5::\\+a :- c(1). \\+a :- c(2).", "a", {"a": 0.85 * 0.6}),
     "an inhibited head with variables": (COINS + "a(X) :- c(X). \\+a(X) :- X > 1.", "a(_)", {"a(1)": 0.3}),
     "negation with a free variable": (COINS + "a :- \\+ c(_).", "a", {"a": NONE_UP}),
@@ -98,6 +106,21 @@ MEANINGS = {
         "a",
         {"a": 0.3},
     ),
+    "a certain recursion too long to table": (
+        COINS + "e(0). e(N) :- succ(M, N), o(M). o(N) :- succ(M, N), e(M). a :- e(4200000), c(1).",
+        "a",
+        {"a": 0.3},
+    ),
+    "a certain cycle that starts like a long computation": (
+        COINS + "r(X, X). r(X, Y) :- Z is (X + 1) mod 500, r(Z, Y). a :- \\+ r(0, -1), c(1).",
+        "a",
+        {"a": 0.3},
+    ),
+    "a long computation that turns out uncertain": (
+        COINS + "l(0, G) :- !, G. l(N, G) :- succ(M, N), l(M, G), true. a :- G = c(1), l(20000, G).",
+        "a",
+        {"a": 0.3},
+    ),
     "the user's own table": (COINS + ":- table r/1. r(X) :- r(X). r(X) :- c(X).", "r(1)", {"r(1)": 0.3}),
     "single-sided rules": (
         COINS + "a(f(X)), X > 1 => c(X). a(_) => c(1).",
@@ -161,6 +184,25 @@ def test_fault(rules_of, name):
     with pytest.raises(thence.Error, match=words) as raised:
         rules_of(text).probabilities(Question(["a"]))
     assert raised.value.reason == reason
+
+
+def test_a_computed_probability_is_faulted_at_its_clause(rules_of):
+    with pytest.raises(thence.Error) as raised:
+        rules_of("b.\nP::a :- P is 3 / 2.").probabilities(Question(["a"]))
+    assert raised.value.position == ("model.pl", 2, 0)
+
+
+def test_running_out_of_time_anywhere_in_inference_is_a_refusal(rules_of, monkeypatch):
+    def compile_without_end(*_):
+        while True:
+            budget.check()
+
+    rules = rules_of(COINS + "a :- c(1), c(2), \\+ c(3).")
+    rules.estimate(Question(["a"]), samples=1, seed=1)
+    monkeypatch.setattr(reuse.Reuse, "method", compile_without_end)
+    with budget.Budget(0.5), pytest.raises(thence.Error, match="sampling") as raised:
+        rules.probabilities(Question(["a"]))
+    assert raised.value.reason == "TOO_LARGE"
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,11 @@
 import functools
 import importlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Protocol
 
-from thence.errors import Error, LimitExceeded, Reason, error
+from thence.errors import LimitExceeded, Reason, Timeout, error
 from thence_kb import budget
 from thence_kb.probabilistic.evaluation import GaveUp
 from thence_kb.probabilistic.formula import Floats, Formula, Outcome
@@ -20,6 +21,7 @@ _FEW_WORLDS, _WORLDS_FOR_EACH_LITERAL, _MOST_BITS_LISTED = 1 << 12, 16, 1 << 30
 _CHEAP_WORK, _CHEAP_WORK_FOR_EACH_NODE = 4e6, 2000
 _WORK_IN_A_DIAGRAM_STEP = 300
 _WORK_IN_A_SECOND = 2e8
+_SHARE_FOR_REFUSING, _MOST_SECONDS_FOR_REFUSING = 0.2, 5
 
 
 class Method(Protocol):
@@ -58,12 +60,23 @@ def compile_formula(formula: Formula, targets: Sequence[int], evidence: Sequence
         raise
 
 
-def too_large(formula: Formula) -> Error:
-    message = (
-        f"exact inference over these {len(formula.sizes):,} random choices does not fit the limits of "
-        "time and memory; ask for an estimate by sampling instead"
-    )
-    return error(Reason.TOO_LARGE, message, choices=len(formula.sizes))
+@contextmanager
+def refusing_if_too_large(formula: Formula, alternative: str) -> Iterator[None]:
+    """Brings the deadline forward for the work inside, so that the refusal arrives before the real one."""
+    budget.check()
+    limits = budget.current()
+    margin = min(_SHARE_FOR_REFUSING * limits.remaining(), _MOST_SECONDS_FOR_REFUSING)
+    limits.extend(-margin)
+    try:
+        yield
+    except (GaveUp, Timeout):
+        message = (
+            f"exact inference over these {len(formula.sizes):,} random choices does not fit the limits of "
+            f"time and memory; {alternative}"
+        )
+        raise error(Reason.TOO_LARGE, message, choices=len(formula.sizes)) from None
+    finally:
+        limits.extend(margin)
 
 
 @functools.cache

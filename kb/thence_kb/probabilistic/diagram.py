@@ -1,7 +1,6 @@
 """Exact answers from binary decision diagrams, which thrive on what defeats dense tables: loops and logic."""
 
 import math
-import time
 from collections.abc import Iterable, Sequence
 from itertools import product
 
@@ -27,7 +26,6 @@ _FIRST_TURN = 300_000
 _ROWS_BETWEEN_CHECKS = 1_000_000
 _ROOMY, _MOST_NODES = 1 << 20, 1 << 25
 _BYTES_PER_NODE = 64  # with the tables, and the copy made while growing
-_SHARE_OF_TIME = 0.8  # so that the refusal arrives before the deadline does
 
 
 class _Full(GaveUp):
@@ -50,16 +48,15 @@ class _Edges:
         self._nodes = np.array([[self.levels, 0, 0, 0]], np.int32)
         self._memo = np.zeros((1 << 12, 3), np.int32)
         self._resize(1 << 12)
-        self.allow(0, 0)
+        self.allow(0)
 
     @property
     def bytes(self) -> int:
         return self._nodes.nbytes + self._buckets.nbytes + self._memo.nbytes
 
-    def allow(self, steps: float, give_up_at: float) -> None:
-        """Begin a piece of work, which gives up after about this many steps or at that time."""
+    def allow(self, steps: float) -> None:
+        """Begin a piece of work, which gives up after about this many steps."""
         self._steps_left = steps
-        self._give_up_at = give_up_at
         self._counters[kernels.DEPTH] = 0
 
     def outcome(self, choice: int, state: int) -> int:
@@ -94,7 +91,7 @@ class _Edges:
                 return edge
             spent, self._counters[FUEL] = _STEPS_BETWEEN_CHECKS - self._counters[FUEL], _STEPS_BETWEEN_CHECKS
             steps, self._steps_left = steps + spent, self._steps_left - spent
-            if self._steps_left < 0 or time.monotonic() > self._give_up_at:
+            if self._steps_left < 0:
                 raise GaveUp
             budget.check()
             self._make_room(self.levels + 2)
@@ -137,13 +134,13 @@ class DecisionDiagram:
         self._original = formula
         self._formula, self._consistent = _with_independent_choices(formula)
         self._targets = targets
-        orders, give_up_at = arrangements(self._formula), _time_to_give_up()
+        orders = arrangements(self._formula)
         steps = _FIRST_TURN + 100 * len(self._formula.nodes)
-        while orders and most_steps > 0 and time.monotonic() < give_up_at:
+        while orders and most_steps > 0:
             for rank, order in enumerate(list(orders)):
                 allowed = min(steps >> rank, most_steps)
                 self._edges = _Edges(self._formula.sizes, order)
-                self._edges.allow(allowed, give_up_at)
+                self._edges.allow(allowed)
                 try:
                     self._values = evaluate(self._formula, self._edges, _solve_loop)
                     self._last = self._condition(evidence)
@@ -169,7 +166,7 @@ class DecisionDiagram:
 
     def _conditioned(self, evidence: Sequence[int]) -> tuple[Ints, Ints]:
         if self._last[0] != list(evidence):
-            self._edges.allow(math.inf, _time_to_give_up())
+            self._edges.allow(math.inf)
             self._last = self._condition(evidence)
         return self._last[1:]
 
@@ -206,10 +203,6 @@ class DecisionDiagram:
                 part, low, high, maximise, start, min(start + _ROWS_BETWEEN_CHECKS, len(part)), logs
             )
         return scale, low, high, logs
-
-
-def _time_to_give_up() -> float:
-    return time.monotonic() + _SHARE_OF_TIME * budget.current().remaining()
 
 
 def _most_nodes() -> int:

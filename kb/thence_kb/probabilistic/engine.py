@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from thence.errors import Error, Reason, error
-from thence_kb.probabilistic.compilation import Method, too_large
+from thence_kb.probabilistic.compilation import Method, refusing_if_too_large
 from thence_kb.probabilistic.evaluation import GaveUp
 from thence_kb.probabilistic.formula import FALSE, Floats
 from thence_kb.probabilistic.grounding import Grounding
@@ -55,7 +55,7 @@ class ProbabilisticRules:
 
     def probabilities(self, question: Question) -> Probabilities:
         problem = self._pose(question, "marginals")
-        with self._compiled(problem) as (method, inference):
+        with self._compiled(problem, "ask for an estimate by sampling instead") as (method, inference):
             log_evidence, values = _marginals(method, problem)
         pairs = zip(problem.grounding.answers, values.tolist(), strict=True)
         return Probabilities(
@@ -152,14 +152,17 @@ class ProbabilisticRules:
         return problem
 
     @contextmanager
-    def _compiled(self, problem: _Problem) -> Iterator[tuple[Method, Inference]]:
+    def _compiled(
+        self, problem: _Problem, alternative: str = "allow more time, or ask about less"
+    ) -> Iterator[tuple[Method, Inference]]:
         formula = problem.grounding.formula
-        try:
-            method, reused = self._reuse.method(formula, problem.targets, problem.evidence)
-            yield method, Inference(method.name, reused, len(formula.sizes))
-        except GaveUp:
-            self._reuse.forget(formula, problem.targets)
-            raise too_large(formula) from None
+        with refusing_if_too_large(formula, alternative):
+            try:
+                method, reused = self._reuse.method(formula, problem.targets, problem.evidence)
+                yield method, Inference(method.name, reused, len(formula.sizes))
+            except GaveUp:
+                self._reuse.forget(formula, problem.targets)
+                raise
 
 
 def _settle_decisions(problem: _Problem) -> None:
