@@ -108,7 +108,7 @@ class Information:
 
     def __str__(self) -> str:
         names = ", ".join(self.variables)
-        rows = [
+        rows: list[tuple[str | float, ...]] = [
             (*outcome.states.values(), outcome.probability, _choices(outcome), outcome.expected_utility)
             for outcome in self.outcomes
         ]

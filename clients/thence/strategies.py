@@ -136,7 +136,9 @@ class OptionWorking(NamedTuple):
         given = f"{self.option}, e" if self.option else "e"
         lines = []
         for utility, variables, situations, _ in self.expectations:
-            rows = [[*states, chance, worth, chance * worth] for states, chance, worth in situations]
+            rows: list[list[str | float]] = [
+                [*states, chance, worth, chance * worth] for states, chance, worth in situations
+            ]
             lines += aligned([[*variables, f"P(s | {given})", f"{utility}(s)", "product"], *rows])
         shares = [figure(expectation.expected_utility) for expectation in self.expectations]
         steps = [" + ".join(shares)] if len(shares) > 1 else []

@@ -7,7 +7,7 @@ import random
 import time
 from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import grpc
 
@@ -100,7 +100,7 @@ class _Exchange:
 
     def __init__(self, transport: Transport, request: Any) -> None:
         self._transport = transport
-        self._first: Any = request.first if isinstance(request, Upload) else request
+        self._first = cast(Any, request.first if isinstance(request, Upload) else request)
         self._rest = request.rest if isinstance(request, Upload) else ()
         self._again = request.again if isinstance(request, Upload) else tuple
         self._upload_fault: Exception | None = None

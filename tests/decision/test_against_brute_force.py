@@ -17,7 +17,9 @@ SEEDS = range(120)
 MOST_STRATEGIES = 1500
 
 
-@pytest.fixture(params=["one plan for any evidence", "a plan for the evidence", "in logarithms"], autouse=True)
+@pytest.fixture(
+    params=["one plan for any evidence", "a plan for the evidence", "in logarithms"], autouse=True
+)
 def plans(request, monkeypatch):
     if request.param == "a plan for the evidence":
         monkeypatch.setattr(problem.Problem, "general", None)

@@ -54,7 +54,7 @@ def read_outcomes(message: pb.Information) -> list[Outcome]:
 
 
 def working_message(working: OptionWorking) -> pb.OptionWorking:
-    message = pb.OptionWorking(option=working.option, expected_utility=working.expected_utility)
+    message = pb.OptionWorking(option=working.option or "", expected_utility=working.expected_utility)
     for utility, variables, situations, share in working.expectations:
         expectation = message.expectations.add(utility=utility, variables=variables, expected_utility=share)
         for situation in situations:

@@ -26,7 +26,7 @@ _MAX_LEFT_OUT = 1000
 def judgement_message(judgement: Judgement, forms: logic_pb2.ProofForms) -> pb.Judgement:
     notation = judgement.notation
     message = pb.Judgement(
-        verdict=f"VERDICT_{judgement.verdict.name}",
+        verdict=pb.Verdict.Value(f"VERDICT_{judgement.verdict.name}"),
         szs_status=judgement.szs_status,
         has_all_answers=judgement.has_all_answers,
         warnings=judgement.warnings,
