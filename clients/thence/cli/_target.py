@@ -30,6 +30,7 @@ class Target:
     json: bool
     is_named: bool  # whether --server or --kb was typed
     client: thence.Client | None = None  # the console's connection, when it runs the command
+    revision: int | None = None
 
     def report(self, value: object, *lines: str) -> None:
         """Print `value` if JSON was asked for, and otherwise `lines`."""
@@ -67,16 +68,21 @@ class Target:
         if files and self.is_named:
             raise click.UsageError("give files, or --server and --kb; `thence load` puts files on a server")
         private = private or bool(files)
+        if private and self.revision is not None:
+            raise click.UsageError("--revision needs a server's knowledge base, and not files")
         with self.connect(private=private) as client:
             kb = client.kb(self.kb, create=private)
             if files:
                 for warning in kb.load(*files).warnings:
                     click.echo(warning, err=True)
-            yield kb
+            yield kb if self.revision is None else kb.at(self.revision)
 
 
 def with_target(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds --server, --kb, --tls and --json, and passes them as the first argument, a `Target`."""
+    """Adds --server, --kb, --tls and --json, and passes them as the first argument, a `Target`.
+
+    That also takes the value of `revision_option`, if the command has it.
+    """
 
     @click.option(
         "--server",
@@ -95,19 +101,26 @@ def with_target(function: Callable[..., Any]) -> Callable[..., Any]:
     @click.option("--tls/--no-tls", default=None, help="By default on, except on this machine.")
     @click.option("--json", is_flag=True, help="Print JSON.")
     @functools.wraps(function)
-    def command(server: str, kb: str, tls: bool | None, json: bool, **options: Any) -> Any:
+    def command(
+        server: str, kb: str, tls: bool | None, json: bool, revision: int | None = None, **options: Any
+    ) -> Any:
         context = click.get_current_context()
         console = context.find_object(Target)
         json = context.meta["json"] = json or bool(console and console.json)
         is_named = ParameterSource.COMMANDLINE in map(context.get_parameter_source, ("server", "kb"))
         if console and context.get_parameter_source("server") is not ParameterSource.COMMANDLINE:
-            return function(replace(console, kb=kb if is_named else console.kb, json=json), **options)
-        return function(Target(server, kb, tls, json, is_named), **options)
+            target = replace(console, kb=kb if is_named else console.kb, json=json)
+        else:
+            target = Target(server, kb, tls, json, is_named)
+        return function(replace(target, revision=revision), **options)
 
     return command
 
 
 timeout_option = click.option("--timeout", type=float, metavar="SECONDS", help="Stop after this long.")
+revision_option = click.option(
+    "--revision", type=click.IntRange(0), metavar="N", help="Use the knowledge base as it was then."
+)
 store_option = click.option(
     "--store", metavar="FOLDER_OR_URL", help="Work on a store directly, which needs no server and no token."
 )

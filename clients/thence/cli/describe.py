@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import thence
-from thence.cli._target import FILE, Target, timeout_option, with_target
+from thence.cli._target import FILE, Target, revision_option, timeout_option, with_target
 from thence.text import aligned, printable
 
 _KINDS = {"Chance": "chance", "NoisyMax": "noisy", "Choice": "decision", "Utility": "utility"}
@@ -15,6 +15,7 @@ _KINDS = {"Chance": "chance", "NoisyMax": "noisy", "Choice": "decision", "Utilit
 @click.command()
 @click.argument("files", nargs=-1, type=FILE)
 @click.option("-n", "--network", metavar="NAME", help="By default, every network.")
+@revision_option
 @timeout_option
 @with_target
 def command(target: Target, files: tuple[Path, ...], network: str | None, timeout: float | None) -> None:
@@ -43,7 +44,8 @@ def _lines(description: "thence.Description") -> Iterator[str]:
     for name, node in description.nodes.items():
         states = f"{{{', '.join(map(str, node.states))}}} " if node.states else ""
         parents = f"← {', '.join(node.parents)}" if node.parents and not description.is_joint else ""
-        rows.append([name, _KINDS[type(node).__name__], states + parents])
+        title = f'  "{" ".join(node.title.split())}"' if node.title not in ("", name) else ""
+        rows.append([name, _KINDS[type(node).__name__], (states + parents).rstrip() + title])
     yield from aligned(rows)
     if description.decision_order:
         yield printable(f"  decided in the order {', '.join(description.decision_order)}")

@@ -4,6 +4,7 @@ import difflib
 import functools
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,7 +15,7 @@ from thence_kb.bayes.factors.graph import Floats, Rows
 from thence_kb.bayes.network import Network
 from thence_kb.bayes.variables import Names, Variables
 from thence_kb.networks.model import Node
-from thence_kb.tables import Batch, Column, Table, among, match_labels
+from thence_kb.tables import Batch, Column, Table, among, match_labels, match_words
 
 _NUMBERS_PER_PAGE = 1 << 17
 _FIRST_PAGE, _MOST_ROWS_PER_PAGE = 32, 4096
@@ -91,7 +92,13 @@ def score_pages(
 def _evidence_columns(variables: Variables, table: Table, ignore: Sequence[str]) -> dict[str, int]:
     names, ignored = variables.names, set(map(table.index, ignore))
     found = {name: place for name, place in zip(names, table.find(names), strict=True) if place >= 0}
-    absent = {name.casefold(): name for name in names if name not in found}
+    found |= _titled_columns(variables, table, found)
+    absent = {
+        each.casefold(): node.name
+        for node in variables.nodes
+        if node.name not in found
+        for each in (node.title or node.name, node.name)
+    }
     known = ignored.union(found.values())
     strangers = [column for place, column in enumerate(table.columns) if place not in known]
     for column in strangers[: _MOST_COMPARISONS // (len(absent) + 1)]:
@@ -103,6 +110,22 @@ def _evidence_columns(variables: Variables, table: Table, ignore: Sequence[str])
         message = f"no column is named after a variable, such as {' or '.join(names[:2])}"
         raise error(Reason.UNKNOWN_COLUMN, message, table.header)
     return {name: place for name, place in found.items() if place not in ignored}
+
+
+def _titled_columns(variables: Variables, table: Table, found: dict[str, int]) -> dict[str, int]:
+    """Columns headed as a modelling tool shows a variable: by its title, or by its name in words."""
+    taken = set(found.values())
+    spare = {place: column.rstrip("?") for place, column in enumerate(table.columns) if place not in taken}
+    if not spare:
+        return {}
+    aliases = [(node.name, (node.title or node.name).rstrip("?")) for node in variables.nodes]
+    meant = match_words(list(spare.values()), aliases)
+    times = Counter(meant)
+    return {
+        variables.names[variable]: place
+        for place, variable in zip(spare, meant, strict=True)
+        if variable >= 0 and times[variable] == 1 and variables.names[variable] not in found
+    }
 
 
 def _states(variables: Variables, names: list[str], batch: Batch) -> Rows:
@@ -126,6 +149,9 @@ def _meanings(variables: Variables, variable: int, column: Column) -> Rows:
         if (label := column.labels[code].casefold()) not in _BLANKS:
             meant = None if node.cuts else variables.meant(variable, label)
             states[code] = _UNKNOWN if meant is None else meant
+    if len(codes := np.flatnonzero(states == _UNKNOWN)):
+        worded = match_words([column.labels[code] for code in codes], [(state,) for state in node.states])
+        states[codes] = [_UNKNOWN if state < 0 else state for state in worded]
     if node.missing:
         is_listed = among(column.numbers(), node.missing) | np.isin(column.labels, node.missing)
         states[is_listed & ~np.isin(column.labels, node.states)] = _BLANK

@@ -54,7 +54,15 @@ class Variables:
         try:
             return self._numbers[name]
         except (KeyError, TypeError):
-            raise unknown(Reason.UNKNOWN_VARIABLE, "variable", name, self.names) from None
+            raise self._unknown(name) from None
+
+    def _unknown(self, name: object) -> Error:
+        """A modelling tool shows its users titles, so they may never have seen a variable's name."""
+        for node in self.nodes:
+            if node.title and node.title.casefold() == str(name).casefold():
+                message = f"unknown variable: {name!r}; that is the title of {node.name!r}"
+                return error(Reason.UNKNOWN_VARIABLE, message, name=name, nearest=node.name)
+        return unknown(Reason.UNKNOWN_VARIABLE, "variable", name, self.names)
 
     def numbers(self, names: Names) -> list[int]:
         """One name's number or several's, each once."""

@@ -1,6 +1,6 @@
 """The one reader of CSV, TSV and Parquet, for fact tables, batch scoring and learning."""
 
-from thence_kb.tables.labels import NO_NUMBER, among, is_number, match_labels
+from thence_kb.tables.labels import NO_NUMBER, among, is_number, match_labels, match_words
 from thence_kb.tables.reader import MAX_TABLE_BYTES, read_table
 from thence_kb.tables.table import ROW_LABELS, Batch, Column, ColumnType, Table
 
@@ -15,5 +15,6 @@ __all__ = [
     "among",
     "is_number",
     "match_labels",
+    "match_words",
     "read_table",
 ]

@@ -22,6 +22,7 @@ _EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _SPACE_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[ \xa0\u202f][0-9]{3})++")
 _FRACTION = re.compile(r"-?[0-9]+[.,](?!000$)[0-9]+")  # 1.000 may be a thousand
 _NOT_PLAIN = re.compile(r"[^0-9.eE+-]")
+_BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d_])[\s_-]++(?=[^\W\d_])")  # among digits, a gap or sign counts
 # These are labels like any other, except among numbers.
 NO_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "-"})
 
@@ -99,6 +100,22 @@ def match_labels(labels: Sequence[str], known: Sequence[str]) -> list[int]:
                 loose.get(key(label), -1) if at < 0 else at for label, at in zip(labels, found, strict=True)
             ]
     return found
+
+
+def match_words(labels: Sequence[str], known: Sequence[Iterable[str]]) -> list[int]:
+    """For each label, the index of the only thing that has a name of the same words, or -1.
+
+    Modelling tools allow no spaces in an identifier, so Non-smoker there is non_smoker or NonSmoker.
+    """
+    indices: dict[str, int] = {}
+    for index, names in enumerate(known):
+        for words in set(map(_words, names)):
+            indices[words] = -1 if words in indices else index
+    return [indices.get(_words(label), -1) for label in labels]
+
+
+def _words(label: str) -> str:
+    return "_".join(_BETWEEN_LETTERS.sub("", _folded(label)).split())
 
 
 def _unique(known: Sequence[str], key: Callable[[str], Hashable]) -> dict[Hashable, int]:
