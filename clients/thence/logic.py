@@ -61,7 +61,7 @@ class LogicMethods(KnowledgeBaseHandle[Mode]):
         max_answers: int = 100,
         proof: bool = True,
         tstp: bool = False,
-        draw: PictureFormat | None = None,
+        picture: PictureFormat | None = None,
         progress: Watcher | None = None,
         timeout: float | None = None,
     ) -> Call[Judgement]:
@@ -74,7 +74,7 @@ class LogicMethods(KnowledgeBaseHandle[Mode]):
             goal=None if goal is None else _statement(goal),
             assumptions=_statements(assuming),
             max_answers=max_answers,
-            forms=_forms(proof, tstp, draw),
+            forms=_forms(proof, tstp, picture),
         )
         return _judged(request, Judgement, progress)
 
@@ -113,13 +113,13 @@ class LogicMethods(KnowledgeBaseHandle[Mode]):
         assuming: Statements = (),
         proof: bool = True,
         tstp: bool = False,
-        draw: PictureFormat | None = None,
+        picture: PictureFormat | None = None,
         progress: Watcher | None = None,
         timeout: float | None = None,
     ) -> Call[Consistency]:
         """Whether the premises can all be true and, if they cannot, which of them clash."""
         request = pb.CheckConsistencyRequest(
-            scope=self._scope(timeout), assumptions=_statements(assuming), forms=_forms(proof, tstp, draw)
+            scope=self._scope(timeout), assumptions=_statements(assuming), forms=_forms(proof, tstp, picture)
         )
         return _judged(request, Consistency, progress)
 
@@ -159,7 +159,7 @@ def _statements(given: Statements) -> list[formula_pb2.Statement]:
     return [_statement(one) for one in ([given] if isinstance(given, str | Formula) else given)]
 
 
-def _forms(proof: bool, tstp: bool, draw: PictureFormat | None) -> pb.ProofForms:
+def _forms(proof: bool, tstp: bool, picture: PictureFormat | None) -> pb.ProofForms:
     return pb.ProofForms(
-        omit_steps=not (proof or tstp), tstp=tstp, picture=format_message(draw) if draw else None
+        omit_steps=not (proof or tstp), tstp=tstp, picture=format_message(picture) if picture else None
     )

@@ -79,7 +79,7 @@ def test_a_goal_without_a_finite_countermodel_is_settled_by_saturation(empty):
 
 
 def test_a_proof_as_data_text_tstp_and_drawing(pets):
-    result = pets.prove("Animal(Tuna)", tstp=True, draw="svg")
+    result = pets.prove("Animal(Tuna)", tstp=True, picture="svg")
     steps = result.proof.steps
     assert [step.name for step in steps if step.rule == "premise"] == ["tuna_is_a_cat", "cats_are_animals"]
     assert (steps[-1].clause, steps[-1].text, steps[0].position.line) == ([], "□", 6)

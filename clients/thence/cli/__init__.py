@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from thence.cli._output import report_error
-from thence.errors import Error
+from thence.errors import Error, Reason, unknown
 
 ERROR_STATUS = 2  # 1 is for a "no": a query without answers, or a failed test
 
@@ -28,6 +28,13 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         command.name = cmd_name
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not (ctx.resilient_parsing or args[0].startswith("-") or args[0] in self.list_commands(ctx)):
+            ctx.fail(unknown(Reason.UNKNOWN_OPTION, "command", args[0], self.list_commands(ctx)).message)
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -57,6 +57,9 @@ each_case_option = click.option(
     is_flag=True,
     help='A row for each case of a goal such as "finding(Case, Variable, State)".',
 )
+ignore_option = click.option(
+    "--ignore", multiple=True, metavar="COLUMN", help="A column that is not to be evidence."
+)
 
 
 def pairs(texts: Iterable[str], option: str) -> dict[str, str]:

@@ -30,9 +30,16 @@ _name_option = click.option("--name", help="Also store the result as a network o
 )
 @click.option("--start", multiple=True, metavar="NAME=VALUE,...", help="Where EM starts.")
 @click.option("--prior", nargs=3, type=(str, float, float), multiple=True, metavar="NAME A B", help="Beta.")
-@click.option("--bounds", nargs=3, type=(str, float, float), multiple=True, metavar="NAME LOW HIGH")
+@click.option(
+    "--bounds",
+    nargs=3,
+    type=(str, float, float),
+    multiple=True,
+    metavar="NAME LOW HIGH",
+    help="By default 0 and 1.",
+)
 @click.option("--steps", is_flag=True, help="Show each step of EM.")
-@click.option("--seed", type=click.IntRange(0), default=0)
+@click.option("--seed", type=click.IntRange(0), default=0, help="Decides every random choice.")
 @em_options
 @_name_option
 @output_option
@@ -91,6 +98,7 @@ def formulas(
     multiple=True,
     required=True,
     metavar="NAME PRIOR OUTCOME=P,...",
+    help="One hypothesis, with its prior and what it predicts.",
 )
 @click.option("--counts", default="", metavar="OUTCOME=N,...", help="What was observed.")
 @_name_option

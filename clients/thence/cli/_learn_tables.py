@@ -43,7 +43,7 @@ _table_options = together(
     click.option("--numeric", multiple=True, metavar="COLUMN", help="Insist that it holds numbers."),
     missing_option,
 )
-_target_option = click.option("--target", "column", required=True, help="The column to predict.")
+_target_option = click.option("-t", "--target", "column", required=True, help="The column to predict.")
 _bins_option = click.option("--bins", type=click.IntRange(2), help="The most bins for a numeric column.")
 _seed_option = click.option("--seed", type=click.IntRange(0), help="Decides every random choice.")
 
@@ -55,7 +55,11 @@ def _arcs_option(name: str, help: str) -> Decorator:
 @click.command()
 @_target_option
 @_table_options
-@click.option("--pruning", type=click.Choice(["pessimistic", "reduced-error", "rules", "none"]))
+@click.option(
+    "--pruning",
+    type=click.Choice(["pessimistic", "reduced-error", "rules", "none"]),
+    help="By default pessimistic.",
+)
 @click.option("--confidence", type=float, help="Smaller prunes more. By default 0.1.")
 @click.option("--validation", type=FILE, help="A table to prune by.")
 @click.option("--validation-share", type=float, help="The share of rows to hold back for pruning.")
@@ -111,12 +115,12 @@ def naive_bayes(target: Target, **options: Any) -> None:
 @click.option("--equivalent-sample-size", type=float, help="Pseudo-counts spread over each table.")
 @click.option("--network-weight", type=float, help="The rows that each distribution of --structure is worth.")
 @click.option("--score", type=click.Choice(["bic", "bdeu"]), help="What the search maximises.")
-@click.option("--bdeu-sample-size", type=float)
+@click.option("--bdeu-sample-size", type=float, help="The weight of BDeu's prior. By default 1.")
 @_arcs_option("--required", "An arc that the search must keep.")
 @_arcs_option("--forbidden", "An arc that it must not add.")
-@click.option("--max-parents", type=click.IntRange(0))
-@click.option("--search-restarts", type=click.IntRange(0))
-@click.option("--target", "column", help="The variable to predict, for --folds and --test.")
+@click.option("--max-parents", type=click.IntRange(0), help="The most parents that the search gives a node.")
+@click.option("--search-restarts", type=click.IntRange(0), help="Further runs of the search. By default 6.")
+@click.option("-t", "--target", "column", help="The variable to predict, for --folds and --test.")
 @em_options
 @_bins_option
 @_seed_option

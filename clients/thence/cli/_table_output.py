@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import click
 
 from thence.cli._output import print_json, progress_bar
+from thence.cli._target import FILE
 from thence.errors import Error, Reason, unknown
 from thence.files import file_errors
 from thence.text import printable
@@ -21,6 +22,10 @@ _ERRORS_SHOWN = 5
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".parquet": None}
 # A spreadsheet runs a cell that starts like a formula. A number or a lone sign is not one.
 _FORMULA, _HARMLESS = r"^\s*[=+@-]", r"^[+-]*$|^[+-][0-9.,]+([eE][+-]?[0-9]+)?$"
+
+output_option = click.option(
+    "-o", "--output", type=FILE, help="The .csv, .tsv or .parquet file to write. By default, CSV is printed."
+)
 
 
 def answer_table(

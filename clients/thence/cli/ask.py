@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import thence
-from thence.cli._target import FILE, Target, timeout_option, with_target
+from thence.cli._target import FILE, Target, revision_option, timeout_option, with_target
 from thence.text import harmless
 
 # No goal ends in a dot and a word, and every source's name does.
@@ -19,10 +19,10 @@ _FILE_NAME = re.compile(r".*\.[A-Za-z]+|.*/")
 @click.option("--bind", multiple=True, metavar="NAME=ATOM", help="Give a variable an atom as its value.")
 @click.option("--assume", multiple=True, metavar="CLAUSES", help="Add clauses for this question only.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Stop after this many answers.")
-@click.option("--revision", type=click.IntRange(0), help="Ask an earlier revision.")
 @click.option("--why", is_flag=True, help="Prove the first answer or, if there is none, say why not.")
 @click.option("--draw", type=FILE, metavar="PICTURE", help="As --why, and save a .svg or .dot drawing.")
 @click.option("--commit", is_flag=True, help="Run the goal once, and keep what it asserts and retracts.")
+@revision_option
 @timeout_option
 @with_target
 def command(
@@ -31,7 +31,6 @@ def command(
     bind: tuple[str, ...],
     assume: tuple[str, ...],
     limit: int | None,
-    revision: int | None,
     why: bool,
     draw: Path | None,
     commit: bool,
@@ -48,12 +47,11 @@ def command(
     files, goals = _files_and_goals(arguments)
     if (why or draw or commit or bind) and len(goals) > 1:
         raise click.UsageError("--why, --draw, --commit and --bind take one goal")
-    if commit and (why or draw or assume or revision is not None):
+    if commit and (why or draw or assume or target.revision is not None):
         raise click.UsageError("--commit does not go with --why, --draw, --assume or --revision")
     values = dict(map(_binding, bind))
     options: dict[str, Any] = {"assuming": assume, "timeout": timeout}
-    with target.open(files) as latest:
-        kb = latest if revision is None else latest.at(revision)
+    with target.open(files) as kb:
         if commit:
             holds = _commit(target, kb.execute(goals[0], bind=values, limit=limit or 1, timeout=timeout))
         elif why or draw:

@@ -5,7 +5,7 @@ import click
 from thence.cli._target import FILE, Target, store_option, with_target
 
 
-@click.command()
+@click.command(short_help="Save all knowledge bases and tokens in one file.")
 @click.argument("file", type=FILE)
 @store_option
 @with_target

@@ -4,19 +4,22 @@ from typing import Any
 import click
 
 from thence.cli._learning import missing_option, report_lines, stem_of, warn
-from thence.cli._table_output import table_writer
-from thence.cli._target import FILE, Target, timeout_option, with_target
+from thence.cli._table_output import output_option, table_writer
+from thence.cli._target import FILE, Target, revision_option, timeout_option, with_target
 
 
-@click.command()
+@click.command(short_help="Label a table's rows by a learned tree or a network.")
 @click.argument("files", nargs=-1, type=FILE)
 @click.argument("table", type=FILE)
 @click.option("--name", help="The classifier. By default, the first file's name.")
-@click.option("--target", "column", help="The variable to predict, for a network that is not naive Bayes.")
+@click.option(
+    "-t", "--target", "column", help="The variable to predict, for a network that is not naive Bayes."
+)
 @click.option("--probabilities", is_flag=True, help="Print each class's probability too.")
-@click.option("-o", "--output", type=FILE, help="The .csv, .tsv or .parquet file to write.")
+@output_option
 @click.option("--evaluate", is_flag=True, help="Compare with the table's own classes instead.")
 @missing_option
+@revision_option
 @timeout_option
 @with_target
 def command(

@@ -12,7 +12,7 @@ from thence.errors import Unavailable
 _ASKED_FOR = (ParameterSource.COMMANDLINE, ParameterSource.ENVIRONMENT)
 
 
-@click.command()
+@click.command(short_help="Ask every engine from a prompt like swipl's.")
 @click.argument("files", nargs=-1, type=FILE)
 @click.option("--private", is_flag=True, help="Start empty, on a temporary knowledge base.")
 @timeout_option

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from thence.cli._network import chosen_network, network_option
-from thence.cli._target import FILE, Target, timeout_option, with_target
+from thence.cli._target import FILE, Target, revision_option, timeout_option, with_target
 
 
 @click.command()
@@ -13,6 +13,7 @@ from thence.cli._target import FILE, Target, timeout_option, with_target
     "--to", metavar="FORMAT", help="Print yaml (the default), bif, xmlbif, hugin, xdsl, netica or uai."
 )
 @network_option
+@revision_option
 @timeout_option
 @with_target
 def command(

@@ -3,10 +3,11 @@ from typing import Any
 
 import click
 
-from thence.cli._evidence import each_case_option, evidence_options, pairs
+from thence.cli._evidence import each_case_option, evidence_options, ignore_option, pairs
 from thence.cli._network import chosen_network, network_option
-from thence.cli._target import FILE, Target, timeout_option, with_target
-from thence.cli.probability import are_rules, ask_rules
+from thence.cli._table_output import output_option
+from thence.cli._target import FILE, Target, revision_option, timeout_option, with_target
+from thence.cli.probability import are_rules, ask_rules, observed_goals
 
 # Options that mean something only beside one of some others.
 _NEEDS = {
@@ -25,7 +26,7 @@ _ALONE = {
 }
 
 
-@click.command()
+@click.command(short_help="Find the best action, and what to find out first.")
 @click.argument("files", nargs=-1, type=FILE)
 @evidence_options
 @each_case_option
@@ -47,11 +48,10 @@ _ALONE = {
 @click.option("--observe", multiple=True, metavar="ACTION=A[,B...]", help="What that decision sees first.")
 @click.option("--utility", multiple=True, type=FILE, metavar="TABLE", help="Attach a table of utilities.")
 @click.option("--cases", type=FILE, metavar="TABLE", help="Decide for each row. - reads CSV from a pipe.")
-@click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that is not to be evidence.")
-@click.option(
-    "-o", "--output", type=FILE, help="The .csv, .tsv or .parquet file to write. By default, CSV is printed."
-)
+@ignore_option
+@output_option
 @network_option
+@revision_option
 @timeout_option
 @with_target
 def command(
@@ -89,9 +89,8 @@ def _ask_rules(
     options: dict[str, Any],
     timeout: float | None,
 ) -> None:
-    if findings["likelihood"] or findings["do"] or any(options[name] for name in options.keys() - {"vpi"}):
-        raise click.UsageError("that needs a network; `thence probability --help` lists what rules answer")
-    evidence, goals = [f"{goal}={truth}" for goal, truth in findings["evidence"].items()], options["vpi"]
+    needs_network = any(options[name] for name in options.keys() - {"vpi"})
+    evidence, goals = observed_goals(findings, needs_network=needs_network), options["vpi"]
     ask_rules(
         target, files, query=goals, evidence=evidence, decide=not goals, vpi=bool(goals), timeout=timeout
     )

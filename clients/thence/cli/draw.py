@@ -5,13 +5,13 @@ import click
 
 from thence.cli._evidence import evidence_options
 from thence.cli._network import chosen_network, network_option
-from thence.cli._target import FILE, Target, timeout_option, with_target
+from thence.cli._target import FILE, Target, revision_option, timeout_option, with_target
 
 if TYPE_CHECKING:
     from thence.pictures import PictureFormat
 
 
-@click.command()
+@click.command(short_help="Draw a network with its posteriors.")
 @click.argument("files", nargs=-1, type=FILE)
 @click.option("-o", "--output", type=FILE, help="The .svg or .dot file to write. By default, SVG is printed.")
 @click.option("--dot", is_flag=True, help="Print DOT.")
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @click.option("--bars/--no-bars", default=True, help="Whether to show posteriors and expected utilities.")
 @network_option
 @evidence_options
+@revision_option
 @timeout_option
 @with_target
 def command(

@@ -5,16 +5,17 @@ import click
 
 from thence.cli._evidence import evidence_options, split_names
 from thence.cli._network import chosen_network, network_option
-from thence.cli._target import FILE, Target, timeout_option, with_target
+from thence.cli._target import FILE, Target, revision_option, timeout_option, with_target
 from thence.text import harmless
 
 
-@click.command()
+@click.command(short_help="Trace a decision or posterior back to the facts.")
 @click.argument("files", nargs=-1, type=FILE)
 @click.option("-t", "--target", multiple=True, metavar="VARIABLE", help="A posterior to show.")
 @evidence_options
 @click.option("--draw", type=FILE, metavar="PICTURE", help="Save a .svg or .dot drawing too.")
 @network_option
+@revision_option
 @timeout_option
 @with_target
 def command(

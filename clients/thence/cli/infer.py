@@ -3,10 +3,11 @@ from typing import Any
 
 import click
 
-from thence.cli._evidence import each_case_option, evidence_options
+from thence.cli._evidence import each_case_option, evidence_options, ignore_option
 from thence.cli._network import chosen_network, network_option
-from thence.cli._target import FILE, Target, timeout_option, with_target
-from thence.cli.probability import are_rules, ask_rules
+from thence.cli._table_output import output_option
+from thence.cli._target import FILE, Target, revision_option, timeout_option, with_target
+from thence.cli.probability import are_rules, ask_rules, observed_goals
 from thence.sources import Kind, Source
 
 # The options that each ask one kind of question, and which of the others go with them.
@@ -26,7 +27,7 @@ _QUESTIONS = {
 _FOR_POSTERIORS = {"target", "findings", "unnormalised"}
 
 
-@click.command()
+@click.command(short_help="Ask a Bayesian network, or score a table with it.")
 @click.argument("files", nargs=-1, type=FILE)
 @click.option("-t", "--target", multiple=True, metavar="VARIABLE", help="What to ask about. By default, all.")
 @evidence_options
@@ -46,11 +47,10 @@ _FOR_POSTERIORS = {"target", "findings", "unnormalised"}
 @click.option("--tolerance", type=float, help="The largest gap that a numeric test counts as none.")
 @click.option("--blanket", metavar="VARIABLE", help="Its Markov blanket.")
 @click.option("--score", type=FILE, metavar="TABLE", help="Posteriors for each row. - reads CSV from a pipe.")
-@click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that is not to be evidence.")
-@click.option(
-    "-o", "--output", type=FILE, help="The .csv, .tsv or .parquet file to write. By default, CSV is printed."
-)
+@ignore_option
+@output_option
 @network_option
+@revision_option
 @timeout_option
 @with_target
 def command(
@@ -81,15 +81,8 @@ def command(
 def _ask_rules(
     place: Target, files: tuple[Path, ...], question: str, options: dict[str, Any], timeout: float | None
 ) -> None:
-    findings = options["findings"]
-    for_networks = findings["likelihood"] or findings["do"] or options["unnormalised"]
-    if (
-        for_networks
-        or not isinstance(findings["evidence"], dict)
-        or question not in ("posterior", "mpe", "estimate")
-    ):
-        raise click.UsageError("that needs a network; `thence probability --help` lists what rules answer")
-    evidence = [f"{goal}={truth}" for goal, truth in findings["evidence"].items()]
+    needs_network = options["unnormalised"] or question not in ("posterior", "mpe", "estimate")
+    evidence = observed_goals(options["findings"], needs_network=needs_network)
     shared = {name: options[name] for name in ("estimate", "seed", "mpe")}
     ask_rules(place, files, query=options["target"], evidence=evidence, timeout=timeout, **shared)
 

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
-from thence.cli._target import FILE, Target, with_target
+from thence.cli._target import FILE, Target, revision_option, with_target
 
 
-@click.group()
+@click.group(short_help="List, create, drop and export knowledge bases.")
 def command() -> None:
     """List, create, drop and export a server's knowledge bases, and show their history."""
 
@@ -64,12 +64,12 @@ def history(target: Target, after: int | None, watch: bool) -> None:
 
 @command.command()
 @click.argument("folder", type=FILE)
-@click.option("--revision", type=click.IntRange(0), help="By default the latest.")
+@revision_option
 @with_target
-def export(target: Target, folder: Path, revision: int | None) -> None:
+def export(target: Target, folder: Path) -> None:
     """Save plain files in a new folder, which `thence load FOLDER` imports."""
     with target.open() as kb:
-        names = [source.name for source in (kb if revision is None else kb.at(revision)).export(folder)]
+        names = [source.name for source in kb.export(folder)]
     target.report(names, *(str(folder / name) for name in names))
 
 

@@ -8,7 +8,7 @@ from thence.cli._output import progress_bar
 from thence.cli._target import FILE, Target, timeout_option, with_target
 
 
-@click.command()
+@click.command(short_help="Load files into a knowledge base, as one write.")
 @click.argument("files", nargs=-1, type=FILE)
 @click.option("--remove", multiple=True, metavar="SOURCE", help="Remove a source in the same write.")
 @click.option("--retract", multiple=True, metavar="PATTERN", help="Retract every match, after loading.")

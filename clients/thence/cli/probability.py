@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from thence.cli._target import FILE, Target, timeout_option, with_target
+from thence.cli._target import FILE, Target, revision_option, timeout_option, with_target
 from thence.sources import Kind, Source
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "none": None}
 
 
-@click.command()
+@click.command(short_help="Ask probabilistic rules.")
 @click.argument("files", nargs=-1, type=FILE)
 @click.option("-q", "--query", multiple=True, metavar="GOAL", help="By default, the program's query/1 goals.")
 @click.option(
@@ -23,6 +23,7 @@ _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0
 @click.option("--mpe", is_flag=True, help="The likeliest world.")
 @click.option("--decide", is_flag=True, help="The decisions of greatest expected utility.")
 @click.option("--vpi", is_flag=True, help="What learning each query's truth is worth before deciding.")
+@revision_option
 @timeout_option
 @with_target
 def command(target: Target, /, files: tuple[Path, ...], **options: Any) -> None:
@@ -40,6 +41,14 @@ def are_rules(files: Iterable[Path]) -> bool:
     """Whether the files hold Prolog and no network, so that another command should pass its question here."""
     extensions = {Source(path.name, b"").extension for path in files}
     return not extensions.isdisjoint(Kind.PROLOG.value) and extensions.isdisjoint(Kind.NETWORK.value)
+
+
+def observed_goals(findings: dict[str, Any], *, needs_network: bool) -> list[str]:
+    """Another command's findings as this one's --evidence, if rules can answer its question."""
+    evidence = findings["evidence"]
+    if needs_network or findings["likelihood"] or findings["do"] or not isinstance(evidence, dict):
+        raise click.UsageError("that needs a network; `thence probability --help` lists what rules answer")
+    return [f"{goal}={truth}" for goal, truth in evidence.items()]
 
 
 def ask_rules(

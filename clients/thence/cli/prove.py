@@ -12,7 +12,7 @@ import click
 
 import thence
 from thence.cli._output import progress_bar
-from thence.cli._target import FILE, Target, timeout_option, with_target
+from thence.cli._target import FILE, Target, revision_option, timeout_option, with_target
 
 if TYPE_CHECKING:
     from thence.proofs import Judgement
@@ -20,16 +20,17 @@ if TYPE_CHECKING:
 _DEFAULT_SECONDS = 30.0
 
 
-@click.command()
+@click.command(short_help="Prove first-order goals.")
 @click.argument("arguments", nargs=-1, metavar="[FILES]... [GOALS]...")
-@click.option("--goal", "-g", "goals", multiple=True, help="A goal, where it could be taken for a file.")
-@click.option("--assuming", "-a", multiple=True, metavar="SENTENCES", help="Further premises.")
+@click.option("-g", "--goal", "goals", multiple=True, help="A goal, where it could be taken for a file.")
+@click.option("--assume", "assuming", multiple=True, metavar="SENTENCES", help="Further premises.")
 @click.option("--consistency", is_flag=True, help="Check the premises, and name any that clash.")
 @click.option("--clausify", is_flag=True, help="Convert the goals, or else the sources, to clauses in steps.")
 @click.option("--max-answers", type=click.IntRange(1), default=100, help="By default 100.")
 @click.option("--tstp", is_flag=True, help="Print the proof in TSTP.")
 @click.option("--draw", type=FILE, metavar="FILE", help="Draw the proof as .svg or .dot.")
-@click.option("--quiet", "-q", is_flag=True, help="Print no proof or countermodel.")
+@click.option("-q", "--quiet", is_flag=True, help="Print no proof or countermodel.")
+@revision_option
 @timeout_option
 @with_target
 def command(
@@ -60,7 +61,7 @@ def command(
             "--consistency takes no goals, --draw at most one, and --clausify neither option"
         )
     options: dict[str, Any] = {"assuming": assuming, "proof": not quiet, "tstp": tstp}
-    single = {**options, "draw": format_of(draw) if draw else None}
+    single = {**options, "picture": format_of(draw) if draw else None}
     name = files[-1].name if files else target.kb
     with _opened(target, files, timeout, name) as (kb, left), progress_bar("Searching") as bar:
         if bar:

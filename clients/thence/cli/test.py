@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from thence.scenarios import Outcome, Scenario
 
 
-@click.command()
+@click.command(short_help="Run scenario files.")
 @click.argument("paths", nargs=-1, type=FILE)
 @click.option("-k", "--only", default="", metavar="TEXT", help="Run the scenarios with this in their names.")
 @click.option("-v", "--verbose", is_flag=True, help="List the steps that pass too.")

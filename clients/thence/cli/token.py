@@ -12,7 +12,7 @@ def command() -> None:
 
 @command.command()
 @click.argument("name")
-@click.option("--role", type=click.Choice(["read", "write", "admin"]), required=True)
+@click.option("--role", type=click.Choice(["read", "write", "admin"]), required=True, help="What it may do.")
 @click.option(
     "--for", "bases", multiple=True, metavar="KB", help="Only this knowledge base. Repeat it for more."
 )

@@ -47,7 +47,9 @@ class Command(NamedTuple):
 def run_command(session: Session, name: str, text: str) -> None:
     # A full stop is habit, but "." and ".." are folders.
     text = re.sub(r"(?<=[^\s./])\.$", "", text.strip()) if text.strip() != "." or name == "test" else ""
-    name = "help" if name == "?" else name
+    name = "help" if name == "?" else name.lower()
+    if name in COMMANDS and COMMANDS[name].takes is Takes.VARIABLES:
+        text = re.sub(r"^\((.*)\)(?=$|\s+-)", r"\1", text)  # as books write it: :P(A | B=b)
     if name in COMMANDS:
         COMMANDS[name].run(session, text)
     elif name in shell_commands():
@@ -175,7 +177,7 @@ COMMANDS = {
         "[SENTENCE]",
         "Check the premises, with that one added.",
         Takes.GOAL,
-        _prover("--assuming", "--consistency"),
+        _prover("--assume", "--consistency"),
         "prove",
     ),
     "probability": Command(
@@ -204,6 +206,7 @@ COMMANDS = {
         networks.independent,
         "infer",
     ),
+    "blanket": Command("A", "Its Markov blanket.", Takes.VARIABLES, networks.blanket, "infer"),
     "decide": Command(
         _GIVEN, "The best action, and the policies.", Takes.VARIABLES, networks.decide, "decide"
     ),

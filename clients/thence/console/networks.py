@@ -1,5 +1,6 @@
 """The commands on networks. Each runs `thence infer`, `decide` or `draw` with the findings so far."""
 
+import re
 from dataclasses import replace
 
 import click
@@ -52,16 +53,25 @@ def most_probable(session: Session, text: str) -> None:
 
 def independent(session: Session, text: str) -> None:
     """Only what follows the bar is given, if there is one, and otherwise the findings are."""
-    sides = text_and_options(text)[0].partition("|")[0].split(";")
+    sides = re.split("[;⊥⫫⟂]+", text_and_options(text)[0].partition("|")[0])
     groups = [",".join(names(side)) for side in sides] if len(sides) > 1 else names(sides[0])
     if len(groups) != 2:
-        raise click.UsageError("give two variables, or two groups with ; between them")
+        raise click.UsageError(
+            "give two variables, or two groups with ; between them, and then | and what is given"
+        )
     question = _Question(session, text, uses_findings="|" not in text)
     if any("=" in each for each in question.given):
         question.run("infer", "--independent", *groups)
     else:
         given, question.given = question.given, []
         question.run("infer", "--independent", *groups, *each_with("--given", given))
+
+
+def blanket(session: Session, text: str) -> None:
+    question = _Question(session, text, uses_findings=False)
+    if len(question.names) != 1:
+        raise click.UsageError("name one variable")
+    question.run("infer", f"--blanket={question.names[0]}")
 
 
 def decide(session: Session, text: str) -> None:
