@@ -10,7 +10,8 @@ them. No module of ours inherits from `user`, so no program changes how ours are
 
 %!  start(+Folder, +Separator, +MaxDepth) is det.
 %
-%   Load the modules that every request needs. The others load when Python first calls them.
+%   Load the modules that every request needs. The others load when Python first calls them. The grounder
+%   cannot wait, since a rule may call it from inside a snapshot, which would undo half of the loading.
 
 start(Folder, Separator, MaxDepth) :-
     set_prolog_flag(encoding, utf8),
@@ -28,5 +29,5 @@ start(Folder, Separator, MaxDepth) :-
 
 first_module(Name) :-
     member(Name, [ bridge, query, records, writes, inspection, functions, database, directives, output,
-                   state, builtins, problog_builtins
+                   state, builtins, problog_builtins, ground_request
                  ]).

@@ -5,6 +5,7 @@
           ]).
 :- set_module(base(system)).
 :- use_module(bridge, [python/3]).
+:- use_module(errors, [fault/3]).
 :- use_module(guard, []).
 :- use_module(links, [link/2]).
 :- use_module(tables, [note_effect/0]).
@@ -48,16 +49,25 @@ argument(:, Given, Given, Pairs, [Pairs|Ins]-Ins, Outs-Outs).
 solve(Function, Given, Pairs, Ins, Outs) :-
     note_effect,
     (   is_closure(Given)
-    ->  findall(Key = Value, thence_guard:guarded(Given, Key, Value), Pairs)
+    ->  must_name_one_case(Given),
+        findall(Key = Value, thence_guard:guarded(Given, Key, Value), Pairs)
     ;   Pairs = Given
     ),
     ( ground(Ins) -> Sent = Ins ; copy_term_nat(Ins, Sent) ),
     findall(Rows, python(Function, Sent, Rows), [Rows]),
     lists:member(Outs, Rows).
 
+must_name_one_case(Closure) :-
+    (   ( ground(Closure) ; Closure = _>>_ )
+    ->  true
+    ;   fault('INVALID_EVIDENCE', "~p has an unbound variable, and so could mix the findings of several cases; \c
+                                   bind it first", [Closure])
+    ).
+
 is_closure(Term) :-
     callable(Term),
     Term \= [_|_],
+    Term \= (_, _),
     Term \= (_ = _),
     Term \= _ - _.
 

@@ -88,7 +88,9 @@ def test_independence(clinic):
         ("posterior(clinic, _, 'Cancer', yes, _)", Reason.INVALID_EVIDENCE, "Variable = State"),
         ("posterior(clinic, [cough], 'Cancer', yes, _)", Reason.INVALID_EVIDENCE, "cough"),
         ("posterior(clinic, findings(p17), 'Cancer', yes, _)", Reason.UNKNOWN_PREDICATE, "finding/3"),
-        ("posterior(clinic, finding(_), 'Cancer', yes, _)", Reason.CONFLICTING_EVIDENCE, "Smoker = no"),
+        ("posterior(clinic, finding(_), 'Cancer', yes, _)", Reason.INVALID_EVIDENCE, "several cases"),
+        ("posterior(clinic, (a = b, c = d), 'Cancer', yes, _)", Reason.INVALID_EVIDENCE, "a list"),
+        ("vpi(clinic, ['Cough' = yes, 'Cough' = no], 'Xray', _)", Reason.CONFLICTING_EVIDENCE, "Cough = no"),
         ("posterior(clinic, shell, 'Cancer', yes, _)", Reason.FORBIDDEN_PREDICATE, "shell/2"),
         ("best_action(clinic, [], biopsi, _)", Reason.UNKNOWN_STATE, "biopsy"),
         ("best_action(clinic, ['Plan' = wait], _, _)", Reason.INVALID_ARGUMENT, "no decision"),
@@ -174,6 +176,14 @@ def test_unknown_is_an_error(kb):
 def test_calls_stop_at_the_deadline(clinic, call):
     fault = refusal(clinic, f"repeat, catch({call}, _, true), fail", timeout=0.3)
     assert fault.reason is Reason.DEADLINE_EXCEEDED
+
+
+def test_a_rule_may_be_the_first_to_ask_for_a_probability():
+    with thence.local() as client:
+        kb = client.kb("fresh", create=True)
+        kb.tell("0.3::c(1). :- table t/1. t(X) :- c(X).")
+        goal = "between(1, 300, _), assertz((w :- c(1))), probability(c(_), X)"
+        assert values(kb, goal) == pytest.approx([0.3] * 300)
 
 
 def test_the_probability_of_a_goal_sees_what_the_query_has_changed(kb):

@@ -52,7 +52,6 @@ class Reuse:
         self._groundings: _Recent[Grounding] = _Recent()
         self._methods: _Recent[Method] = _Recent()
         self._identity = uuid.uuid4().hex  # programs that take turns in one Prolog may have equal stamps
-        kb.program.prolog.load("ground_request")
 
     def grounding(self, question: Question, purpose: str) -> Grounding:
         asked = (
