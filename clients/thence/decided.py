@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+from thence.echo import after_echoed
 from thence.errors import Error
 from thence.v1 import decision_pb2 as pb
 from thence.wire.errors import read_item_error
@@ -85,9 +86,4 @@ class Decided:
                 column[rows] = utilities[starts[rows] + index]
         own["warning"] = ["not proven optimal" if row in self.unproven else None for row in range(len(self))]
         own["error"] = [str(self.errors[row]) if row in self.errors else None for row in range(len(self))]
-        echoed = {
-            f"input {name}" if name in own else name: cells
-            for name, cells in self.other_columns.items()
-            if len(cells) == len(self)
-        }
-        return echoed | own
+        return after_echoed(own, self.other_columns, len(self))

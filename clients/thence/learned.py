@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self, TypeAlias
 
+from thence.echo import after_echoed
 from thence.v1 import learning_pb2 as pb
 
 
@@ -104,16 +105,28 @@ class LearnedTree:
 
 
 class Labels(list[str]):
-    """A label for each row, in order. `probabilities` is filled only on request."""
+    """A label for each row, in order. `probabilities` and `other_columns` are filled only on request."""
 
     def __init__(self) -> None:
         super().__init__()
         self.classes: list[str] = []
         self.probabilities: list[dict[str, float]] = []
         self.warnings: list[str] = []
+        self.other_columns: dict[str, list[str]] = {}
         self.revision = 0
 
+    def columns(self) -> dict[str, Any]:
+        """Everything, as `pandas.DataFrame`, `polars.DataFrame` and `pyarrow.table` take it."""
+        import numpy as np
+
+        own: dict[str, Any] = {"predicted": list(self)}
+        for label in self.classes if self.probabilities else ():
+            own[f"P({label})"] = np.array([row[label] for row in self.probabilities])
+        return after_echoed(own, self.other_columns, len(self))
+
     def _add_page(self, page: pb.ClassifyResponse) -> None:
+        for column in page.other_columns:
+            self.other_columns.setdefault(column.name, []).extend(column.cells)
         self.revision = page.revision
         self.classes += page.labels
         self.warnings += page.warnings

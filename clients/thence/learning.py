@@ -109,12 +109,14 @@ class LearningMethods(FittingMethods[Mode]):
         *,
         target: str | None = None,
         probabilities: bool = False,
+        echo: bool = False,
         missing: Names = (),
         timeout: float | None = None,
     ) -> Call[Labels]:
         """A label for each row, from a tree or a network. Only a general network needs a `target`.
 
         Columns match by name. An absent column or a new label counts as missing, and is in `.warnings`.
+        With `echo`, the columns that the classifier does not use come back in `.other_columns`.
         """
         request = pb.ClassifyRequest(
             scope=self._scope(timeout),
@@ -122,6 +124,7 @@ class LearningMethods(FittingMethods[Mode]):
             target="" if target is None else str(target),
             missing=convert.names(missing),
             with_probabilities=probabilities,
+            echo_other_columns=echo,
         )
         labels = Labels()
         return Call(upload_table(request, table), lambda _: labels, labels._add_page)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
+from thence.echo import after_echoed
 from thence.errors import Error, Reason, unknown
 from thence.posteriors import Posterior, read_domains
 from thence.v1 import bayes_pb2 as pb
@@ -85,12 +86,7 @@ class Scores:
             "log_evidence": self.log_evidence,
             "error": errors,
         }
-        echoed = {
-            f"input {name}" if name in own else name: cells
-            for name, cells in self.other_columns.items()
-            if len(cells) == len(self)
-        }
-        return echoed | own
+        return after_echoed(own, self.other_columns, len(self))
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,14 +4,14 @@ import gzip
 import io
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path, PurePosixPath
 from typing import Self
 
-from thence.errors import Position, Reason, error, unknown
+from thence.errors import Error, Position, Reason, error, unknown
 
 MAX_SOURCE_BYTES = 1 << 29
 
@@ -36,6 +36,7 @@ class Kind(Enum):
 
 
 _KINDS = {extension: kind for kind in Kind for extension in kind.value}
+_WORKBOOKS = (".xls", ".xlsb", ".xlsm", ".xlsx", ".ods", ".numbers")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +71,14 @@ class Source:
     @property
     def kind(self) -> Kind:
         if self.extension not in _KINDS:
-            raise unknown(Reason.UNSUPPORTED, "file extension", self.extension, _KINDS, Position(self.name))
+            raise self.unsupported("file extension", _KINDS)
         return _KINDS[self.extension]
+
+    def unsupported(self, what: str, known: Iterable[str]) -> Error:
+        """The error for an extension that is not one of those known."""
+        if self.extension in _WORKBOOKS:
+            return error(Reason.UNSUPPORTED, "this is a workbook; save its sheet as CSV", Position(self.name))
+        return unknown(Reason.UNSUPPORTED, what, self.extension, known, Position(self.name))
 
     @property
     def is_zipped(self) -> bool:

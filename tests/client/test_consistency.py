@@ -72,3 +72,24 @@ def test_files_have_no_earlier_revision(examples):
 def test_rules_refuse_evidence_from_a_goal(examples):
     for name in ("infer", "decide"):
         assert "that needs a network" in run(name, examples / "delivery.pl", "--from", "f(V, S)").stderr
+
+
+def test_a_table_beside_a_network_is_its_cases(client, kb, examples, tmp_path):
+    kb.load(examples / "umbrella.yaml")
+    (cases := tmp_path / "days.csv").write_text("day,Forecast\nMon,bad\n")
+    where = ["--server", client.address, "--kb", kb.name, "--json"]
+    assert json.loads(run("decide", cases, *where).stdout)["best"] == "take"
+    assert json.loads(run("infer", cases, "-t", "Weather", *where).stdout)["day"] == "Mon"
+
+
+def test_a_table_beside_a_goal_is_facts(examples, tmp_path):
+    (seen := tmp_path / "seen.csv").write_text("variable,state\nAlarm,yes\n")
+    result = run("infer", examples / "burglary.bif", seen, "-t", "Burglary", "--from", "seen(V, S)")
+    assert "0.3736" in result.stdout
+
+
+def test_a_workbook_is_named_as_one(kb, tmp_path):
+    (book := tmp_path / "Cases.XLSX").write_bytes(b"PK")
+    for use in (kb.load, lambda table: kb.learn_tree("tree", table, target="y")):
+        with pytest.raises(thence.Error, match="save its sheet as CSV"):
+            use(book)

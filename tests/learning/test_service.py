@@ -279,6 +279,23 @@ def test_commands_learn_a_file_and_classify_by_it(cli, kb, churn, tmp_path):
     rules = rules.rename(tmp_path / "renamed.pl")
     printed = cli("classify", rules, test, "--json").stdout
     assert [json.loads(line)["predicted"] for line in printed.splitlines()] == kb.classify("leaving", test)
+    assert "churned" in json.loads(printed.splitlines()[0])
+
+
+def test_classify_sends_back_the_columns_that_it_does_not_use(kb):
+    kb.learn_tree("side", {"x": ["l", "r"] * 20, "y": ["left", "right"] * 20}, target="y")
+    ids = [f"{number:06}" for number in range(30_000)]  # several pages
+    table = {"id": ids, "X": ["l", "r"] * 15_000, "predicted": ["", "old"] * 15_000}
+    assert kb.classify("side", table, echo=True).columns() == {
+        "id": ids,
+        "input predicted": table["predicted"],
+        "predicted": ["left", "right"] * 15_000,
+    }
+    assert list(kb.classify("side", table, probabilities=True).columns()) == [
+        "predicted",
+        "P(left)",
+        "P(right)",
+    ]
 
 
 def test_commands_for_networks_and_counts(cli, churn):

@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -50,15 +49,14 @@ def command(
             target.report(report, *report_lines(report))
             return
         labels = kb.classify(
-            name, table, target=column, probabilities=probabilities, missing=missing, timeout=timeout
+            name,
+            table,
+            target=column,
+            probabilities=probabilities,
+            echo=True,
+            missing=missing,
+            timeout=timeout,
         )
     warn(labels.warnings)
-    columns: dict[str, Any] = {"predicted": list(labels)}
-    if probabilities:
-        import numpy as np
-
-        columns |= {
-            f"P({own})": np.array([row[own] for row in labels.probabilities]) for own in labels.classes
-        }
     with table_writer(output, target.json) as write:
-        write(columns)
+        write(labels.columns())

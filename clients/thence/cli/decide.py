@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from thence.cli._evidence import each_case_option, evidence_options, ignore_option, pairs
-from thence.cli._network import chosen_network, network_option
+from thence.cli._network import chosen_network, files_and_cases, network_option
 from thence.cli._table_output import output_option
 from thence.cli._target import FILE, Target, revision_option, timeout_option, with_target
 from thence.cli.probability import are_rules, ask_rules, observed_goals
@@ -71,6 +71,8 @@ def command(
     """
     from thence.cli._deciding import Deciding
 
+    if isinstance(findings["evidence"], dict):  # a goal may read a table as facts
+        files, options["cases"] = files_and_cases(files, options["cases"])
     _check(options)
     if are_rules(files):
         _ask_rules(target, files, findings, options, timeout)

@@ -4,11 +4,10 @@ from typing import Any
 import click
 
 from thence.cli._evidence import each_case_option, evidence_options, ignore_option
-from thence.cli._network import chosen_network, network_option
+from thence.cli._network import chosen_network, files_and_cases, network_option
 from thence.cli._table_output import output_option
 from thence.cli._target import FILE, Target, revision_option, timeout_option, with_target
 from thence.cli.probability import are_rules, ask_rules, observed_goals
-from thence.sources import Kind, Source
 
 # The options that each ask one kind of question, and which of the others go with them.
 _QUESTIONS = {
@@ -66,10 +65,8 @@ def command(
     """
     from thence.cli._inference import Inference
 
-    tables = [path for path in files if _kind(path) is Kind.TABLE]
-    if len(tables) == 1 and not options["score"] and Kind.PROLOG not in map(_kind, files):
-        # With no rules to read it as facts, a table can only be meant for scoring.
-        options["score"], files = tables[0], tuple(path for path in files if path not in tables)
+    if isinstance(options["findings"]["evidence"], dict):  # a goal may read a table as facts
+        files, options["score"] = files_and_cases(files, options["score"])
     question = _question(options)
     if are_rules(files):
         _ask_rules(place, files, question, options, timeout)
@@ -85,10 +82,6 @@ def _ask_rules(
     evidence = observed_goals(options["findings"], needs_network=needs_network)
     shared = {name: options[name] for name in ("estimate", "seed", "mpe")}
     ask_rules(place, files, query=options["target"], evidence=evidence, timeout=timeout, **shared)
-
-
-def _kind(path: Path) -> Kind | None:
-    return next((kind for kind in Kind if Source(path.name, b"").extension in kind.value), None)
 
 
 def _question(options: dict[str, Any]) -> str:

@@ -1044,12 +1044,15 @@ class ClassifyRequest(_message.Message):
     TARGET_FIELD_NUMBER: _builtins.int
     MISSING_FIELD_NUMBER: _builtins.int
     WITH_PROBABILITIES_FIELD_NUMBER: _builtins.int
+    ECHO_OTHER_COLUMNS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """A learned tree, or any Bayesian network."""
     target: _builtins.str
     """The variable to predict. A tree and a naive Bayes classifier know theirs."""
     with_probabilities: _builtins.bool
     """Whether to send each class's probability too."""
+    echo_other_columns: _builtins.bool
+    """Send back the cells of the columns that the classifier does not use, such as identifiers."""
     @_builtins.property
     def scope(self) -> _common_pb2.Scope:
         """Where the classifier is."""
@@ -1071,10 +1074,11 @@ class ClassifyRequest(_message.Message):
         target: _builtins.str = ...,
         missing: _abc.Iterable[_builtins.str] | None = ...,
         with_probabilities: _builtins.bool = ...,
+        echo_other_columns: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["scope", b"scope", "table", b"table"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["missing", b"missing", "name", b"name", "scope", b"scope", "table", b"table", "target", b"target", "with_probabilities", b"with_probabilities"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["echo_other_columns", b"echo_other_columns", "missing", b"missing", "name", b"name", "scope", b"scope", "table", b"table", "target", b"target", "with_probabilities", b"with_probabilities"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1086,11 +1090,38 @@ class ClassifyResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class OtherColumn(_message.Message):
+        """A column that the classifier does not use."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        NAME_FIELD_NUMBER: _builtins.int
+        CELLS_FIELD_NUMBER: _builtins.int
+        name: _builtins.str
+        """Its name."""
+        @_builtins.property
+        def cells(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+            """One for each row."""
+
+        def __init__(
+            self,
+            *,
+            name: _builtins.str = ...,
+            cells: _abc.Iterable[_builtins.str] | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["cells", b"cells", "name", b"name"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     REVISION_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
     CLASSES_FIELD_NUMBER: _builtins.int
     PROBABILITIES_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    OTHER_COLUMNS_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     """The revision that was used."""
     @_builtins.property
@@ -1109,6 +1140,10 @@ class ClassifyResponse(_message.Message):
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Only the last response has them."""
 
+    @_builtins.property
+    def other_columns(self) -> _containers.RepeatedCompositeFieldContainer[Global___ClassifyResponse.OtherColumn]:
+        """In the table's order, if they were asked for."""
+
     def __init__(
         self,
         *,
@@ -1117,10 +1152,11 @@ class ClassifyResponse(_message.Message):
         classes: _abc.Iterable[_builtins.int] | None = ...,
         probabilities: _abc.Iterable[_builtins.float] | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        other_columns: _abc.Iterable[Global___ClassifyResponse.OtherColumn] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "labels", b"labels", "probabilities", b"probabilities", "revision", b"revision", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "labels", b"labels", "other_columns", b"other_columns", "probabilities", b"probabilities", "revision", b"revision", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -42,6 +42,11 @@ class Scoring:
     _absent: list[str] = field(default_factory=list)
     _unseen: dict[str, list[str]] = field(default_factory=dict)
 
+    def other_columns(self) -> list[int]:
+        """Where the columns are that the classifier does not use."""
+        used = set(self.table.find([feature.name for feature in self.classifier.features]))
+        return [at for at, name in enumerate(self.table.columns) if name and at not in used]
+
     def batches(self, also: Sequence[int] = ()) -> Iterator[tuple[Batch, Predictions]]:
         """Each batch ends with the columns in `also`."""
         features = self.classifier.features

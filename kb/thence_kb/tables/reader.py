@@ -5,7 +5,6 @@ import io
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from thence.errors import Position, Reason, unknown
 from thence.sources import MAX_SOURCE_BYTES, Kind, Source, gzip_errors
 from thence_kb import budget
 from thence_kb.tables.table import Table, check_unpacked_size
@@ -21,9 +20,7 @@ def read_table(name: str, file: BinaryIO, limit: int = MAX_TABLE_BYTES) -> Table
     """
     named = Source(name, b"")
     if named.extension not in Kind.TABLE.value:
-        raise unknown(
-            Reason.UNSUPPORTED, "table extension", named.extension, Kind.TABLE.value, Position(name)
-        )
+        raise named.unsupported("table extension", Kind.TABLE.value)
     if named.extension == ".parquet":
         from thence_kb.tables.parquet import ParquetTable
 

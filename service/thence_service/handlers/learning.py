@@ -17,6 +17,7 @@ from thence_service.worker.context import Context
 
 _MAX_SENT_PROLOG = 1 << 20
 _PAGE_NUMBERS = 1 << 17
+_NUMBERS_PER_CELL = 8  # about as many bytes as a cell of text
 
 
 def learn_network(context: Context, requests: Iterator[pb.LearnNetworkRequest]) -> pb.LearnNetworkResponse:
@@ -76,9 +77,12 @@ def classify(context: Context, requests: Iterator[pb.ClassifyRequest]) -> Iterat
         classifier = stored.stored_classifier(context.kb, request.name, request.target or None)
         scoring = Scoring(classifier, table, request.missing)
         labels = classifier.target.labels
-        size = _PAGE_NUMBERS // (len(labels) if request.with_probabilities else 1) + 1
+        others = scoring.other_columns() if request.echo_other_columns else []
+        width = (len(labels) if request.with_probabilities else 1) + _NUMBERS_PER_CELL * len(others)
+        size = _PAGE_NUMBERS // width + 1
         page = pb.ClassifyResponse(labels=labels)
-        for batch, (classes, probabilities) in scoring.batches():
+        for batch, (classes, probabilities) in scoring.batches(also=others):
+            echoed = {each.name: each.cells() for each in batch.columns[len(batch.columns) - len(others) :]}
             for start in range(0, len(batch), size):
                 if page.classes:
                     yield page
@@ -86,6 +90,10 @@ def classify(context: Context, requests: Iterator[pb.ClassifyRequest]) -> Iterat
                 page.classes.extend(classes[start : start + size].tolist())
                 if request.with_probabilities:
                     page.probabilities.extend(probabilities[start : start + size].ravel().tolist())
+                for name, cells in echoed.items():
+                    page.other_columns.add(
+                        name=name, cells=[cell or "" for cell in cells[start : start + size]]
+                    )
         page.warnings.extend(scoring.warnings())
         yield page
 
