@@ -73,10 +73,6 @@ from .results import AsyncResults as AsyncResults
 from .results import Results as Results
 from .scores import Samples as Samples
 from .scores import Scores as Scores
-from .proofs import Consistency as Consistency
-from .proofs import Judgement as Judgement
-from .proofs import Proof as Proof
-from .proofs import Verdict as Verdict
 from .sources import Source as Source
 from .strategies import Policy as Policy
 from .terms import Compound as Compound

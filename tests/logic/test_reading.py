@@ -35,7 +35,15 @@ def read(text, name="t.fol", **included):
         ("∀p,c Parent(p,c) ⇔ Child(c,p)", "∀p, c: Parent(p, c) ⇔ Child(c, p)"),
         ("∀x x = x", "∀x: x = x"),
         ("∃!x: King(x)", "∃x1: ∀x: King(x) ⇔ x = x1"),
+        ("∀x P(x) ⇒ Q", "(∀x: P(x)) ⇒ Q"),
+        ("∀xP(x) → ∃xQ(x)", "(∀x: P(x)) ⇒ (∃x: Q(x))"),
+        ("∄x P(x)", "¬(∃x: P(x))"),
+        ("For all x, there exists y: Not(P(x)) Or R(x, y)", "∀x: ∃y: ¬P(x) ∨ R(x, y)"),
+        (r"\forall x (P(x) \land \neg Q \rightarrow x \neq A)", "∀x: P(x) ∧ ¬Q ⇒ x ≠ A"),
         ("{¬P(x), Q(x)}", "¬P(x) ∨ Q(x)"),
+        ("[¬P(x), Q(x)]", "¬P(x) ∨ Q(x)"),
+        ("{{P, Q}, {¬P}, {}}", "(P ∨ Q) ∧ ¬P ∧ ⊥"),
+        ("P(12345678901234567891.0)", "P(12345678901234567891)"),
         ("const a, x; P(a, x, y)", "P('a', 'x', y)"),
         (
             "3. P(2.0, 1/2, \"s\", 'Hi there', [x, B | z]) % remark",
@@ -63,16 +71,41 @@ def test_a_line_ends_a_sentence_that_could_end():
     ]
 
 
+def test_sequents_and_lists_of_clauses():
+    assert read("{P, Q}, {¬P}") == ["P ∨ Q", "¬P"]
+    assert read("∀x P(x), P(x) ⇒ Q ⊢ Q") == ["∀x: P(x)", "P(x) ⇒ Q", "Q"]
+    assert twins.theory("P, P → Q ⊢ Q").prove().verdict == "proved"
+    assert twins.theory("Q\nP → Q\n∴ P").prove().verdict == "not_entailed"
+
+
+def test_a_scope_that_books_differ_on_is_pointed_out_when_a_goal_fails():
+    assert twins.theory("∀x Missile(x) ⇒ Danger\nMissile(M1)").prove("Danger").warnings == [
+        "test.fol:1:1: ∀x ends before the ⇒ or ⇔; write '∀x: …' to cover it too"
+    ]
+
+
+def test_a_problem_may_have_conjectures_and_negated_conjectures():
+    text = "fof(b, conjecture, q). fof(c, conjecture, ?[X]: r(X)). cnf(d, negated_conjecture, q)."
+    assert twins.theory(text, "t.p").prove().szs_status == "CounterSatisfiable"
+    assert twins.theory(text + "cnf(e, axiom, r(e)).", "t.p").prove().szs_status == "Theorem"
+
+
 def test_which_names_are_variables():
-    formula = twins.sentence("∀Person, a: P(Person, a, u, Z2, Tom, tom, A, xy)").formula
-    assert next(formula.atoms()) == ("p", 0, 1, 2, 3, ("tom",), ("tom",), ("a",), ("xy",))
+    formula = twins.sentence("∀Person, a: P(Person, a, u, Z2, x_1, Tom, tom, A, xy)").formula
+    assert next(formula.atoms()) == ("p", 0, 1, 2, 3, 4, ("tom",), ("tom",), ("a",), ("xy",))
 
 
 @pytest.mark.parametrize(
     ("name", "text", "place", "words"),
     [
         ("t.fol", "P(A)\nLikes(b, A)", (2, 7), "'∀b: …', or declare it first with 'const b;'"),
-        ("t.fol", "∀x P(x) ⇒ Q", (1, 1), "books differ"),
+        ("t.fol", "∀x (Fx ⊃ Gx)", (1, 1), "write F(x) for Fx"),
+        ("t.fol", "forall(x, P(x))", (1, 1), "'forall x: …'"),
+        ("t.fol", "P(x), Q(x)", (1, 5), "write ∧ or ∨"),
+        ("t.fol", "{P ⇒ Q, P}", (1, 1), "only literals"),
+        ("t.fol", "{P, Q} ⊢ P", (1, 8), "braces hold a clause"),
+        ("t.p", "fof(a, axiom, ![X: $i]: p(X)).", (1, 18), "tff"),
+        ("t.p", "fof(a, axiom, p(1e999999999)).", (1, 17), "not a number that can be used"),
         ("t.fol", "∀x: x < 3", (1, 7), "no built-in <"),
         ("t.fol", "p(X) :- q(X).", (1, 6), "Prolog"),
         ("t.fol", "∀f: f(A) = A", (1, 5), "is a variable"),

@@ -246,7 +246,7 @@ def test_a_few_of_many_facts(kb):
     )
     assert kb.prove("Parent(P8, P7)").verdict == "disproved"
     assert kb.prove("Above(P990, P7)").verdict == "not_entailed"
-    assert kb.prove("Parent(Ann, 'Bob')").warnings == ["Ann is in no premise; did you mean 'Ann'?"]
+    assert kb.prove("Above(Ann, Bob)").verdict == "proved"
     assert kb.consistency().is_consistent
     kb.tell("parent(p31, p30).")
     assert len(kb.consistency().clash) == 3

@@ -13,6 +13,7 @@ from thence.errors import Reason, error
 from thence_kb.logic.checker import check_inferences, check_leaves
 from thence_kb.logic.clauses import Clause, equates, is_answer
 from thence_kb.logic.clausify import Input
+from thence_kb.logic.formulas import Sentence
 from thence_kb.logic.models.finder import find_model
 from thence_kb.logic.models.herbrand import herbrand_structure
 from thence_kb.logic.sat.ground import decide_ground
@@ -47,6 +48,9 @@ class Refuted(NamedTuple):
 
     conclusion: Step
     leaves: dict[Step, Input]
+
+    def sentences(self) -> set[Sentence]:
+        return {given.conversion.sentence for given in self.leaves.values()}
 
 
 class Satisfied(NamedTuple):

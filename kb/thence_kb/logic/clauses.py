@@ -34,3 +34,13 @@ def is_answer(clause: Clause) -> bool:
 def equates(clauses: Iterable[Clause]) -> bool:
     """Whether any equation is asserted. If none is, different terms can be taken to differ."""
     return any(positive and atom[0] == EQUALS for clause in clauses for positive, atom in clause)
+
+
+def bounds_domain(clauses: Iterable[Clause]) -> bool:
+    """Whether some clause equates anything at all with something, as x = a ∨ x = b does."""
+    for clause in clauses:
+        sides = {side for positive, atom in clause if positive and atom[0] == EQUALS for side in atom[1:]}
+        guards = (literal for literal in clause if not literal[0] and literal[1][0] != EQUALS)
+        if sides and {side for side in sides if isinstance(side, int)}.difference(clause_variables(guards)):
+            return True
+    return False

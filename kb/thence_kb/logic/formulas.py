@@ -3,9 +3,10 @@
 Within a sentence each quantifier binds a variable of its own, so no substitution can capture one.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, IntEnum
+from functools import partial
 from typing import NamedTuple
 
 from thence.errors import Position
@@ -42,6 +43,10 @@ class Formula:
             inner = [part.free for part in self.parts] if self.op else [frozenset(variables_of(self.atom))]
             self._free = frozenset().union(*inner) - {self.variable}
         return self._free
+
+    @property
+    def is_literal(self) -> bool:
+        return self.op is Op.ATOM or (self.op is Op.NOT and self.parts[0].is_literal)
 
     def atoms(self) -> Iterator[App]:
         pending = [self]
@@ -124,6 +129,8 @@ class Sentence:
     name: str = ""
     role: Role = Role.PREMISE
     vocabulary: Vocabulary = _NO_VOCABULARY
+    caveat: str = ""
+    """How it was read, where some books would read it otherwise."""
 
     @property
     def label(self) -> str:
@@ -139,20 +146,24 @@ class Sentence:
         return {part[0] for part in parts if not isinstance(part, int)} - {"", EQUALS}
 
 
+def predicates_of(sentences: Iterable[Sentence]) -> set[tuple[str, int]]:
+    return {(atom[0], len(atom) - 1) for sentence in sentences for atom in sentence.formula.atoms()}
+
+
 def conjoined(goals: Sequence[Sentence]) -> Sentence:
     """One goal that asks for all of these."""
     names: list[str] = []
     parts = []
     for goal in goals:
-        parts.append(
-            _shifted(goal.formula, {old: old + len(names) for old in range(len(goal.variable_names))})
-        )
+        shift = {old: old + len(names) for old in range(len(goal.variable_names))}
+        parts.append(rewritten(goal.formula, partial(substitute_in, substitution=shift), len(names)))
         names += goal.variable_names
     return replace(goals[0], formula=joined(Op.AND, parts), variable_names=tuple(names))
 
 
-def _shifted(formula: Formula, renaming: dict[int, int]) -> Formula:
+def rewritten(formula: Formula, rewrite: Callable[[App], App], shift: int = 0) -> Formula:
+    """With each atom rewritten, and `shift` added to the variable of each quantifier."""
     if formula.op is Op.ATOM:
-        return atomic(substitute_in(formula.atom, renaming))
-    parts = tuple([_shifted(part, renaming) for part in formula.parts])
-    return Formula(formula.op, parts, variable=renaming.get(formula.variable, -1))
+        return atomic(rewrite(formula.atom))
+    parts = tuple([rewritten(part, rewrite, shift) for part in formula.parts])
+    return Formula(formula.op, parts, variable=formula.variable + shift if formula.variable >= 0 else -1)

@@ -1,24 +1,30 @@
-"""Points out names in a goal that the premises never use, which are usually slips."""
+"""Points out what may be why a goal fails: names that no premise uses, and readings that books differ on."""
 
 import difflib
 from collections.abc import Iterable
 
-from thence_kb.logic.formulas import Sentence
+from thence_kb.logic.formulas import Sentence, predicates_of
 from thence_kb.logic.notation import Notation
 from thence_kb.logic.premises.selection import Premises
 from thence_kb.logic.structures import Signature
-from thence_kb.logic.terms import EQUALS, is_distinct_object, subterms
+from thence_kb.logic.terms import EMPTY_LIST, EQUALS, LIST_CELL, is_distinct_object, subterms
 
 _MAX_HINTS = 10
 
 
-def unfamiliar_names(goal: Sentence, premises: Premises, everything: list[Sentence] | None) -> list[str]:
+def hints(goal: Sentence, premises: Premises, everything: list[Sentence] | None) -> list[str]:
     """`everything` is None if the premises are too many to go through, and then only predicates are known."""
+    sentences = (goal, *premises.assumed, *premises.library.sentences)
+    caveats = [f"{sentence.position}: {sentence.caveat}" for sentence in sentences if sentence.caveat]
+    return _unfamiliar_names(goal, premises, everything) + caveats[:_MAX_HINTS]
+
+
+def _unfamiliar_names(goal: Sentence, premises: Premises, everything: list[Sentence] | None) -> list[str]:
     known = premises.library.predicates | _signatures(everything or premises.assumed)
     known |= premises.program.predicates.keys() if premises.program else set()
-    used = {(atom[0], len(atom) - 1) for atom in goal.formula.atoms()}
-    used |= _signatures([goal]) if everything is not None else _miscapitalised(goal, premises, known)
-    missing = sorted(pair for pair in used - known if pair[0] != EQUALS and not is_distinct_object(pair[0]))
+    known |= {(EQUALS, 2), (LIST_CELL, 2), (EMPTY_LIST, 0)}
+    used = predicates_of([goal]) if everything is None else _signatures([goal])
+    missing = sorted(pair for pair in used - known if not is_distinct_object(pair[0]))
     notation = Notation([*(everything or ()), goal])
     return [_hint(signature, known, notation) for signature in missing[:_MAX_HINTS]]
 
@@ -40,21 +46,3 @@ def _hint(signature: Signature, known: set[Signature], notation: Notation) -> st
 def _signatures(sentences: Iterable[Sentence]) -> set[Signature]:
     terms = (term for sentence in sentences for atom in sentence.formula.atoms() for term in subterms(atom))
     return {(term[0], len(term) - 1) for term in terms if not isinstance(term, int)}
-
-
-def _miscapitalised(goal: Sentence, premises: Premises, known: set[Signature]) -> set[Signature]:
-    """Constants that a table holds only as the goal spells them, as 'Alice' for Alice. Those join `known`."""
-    found = set()
-    for atom in goal.formula.atoms() if premises.program else ():
-        facts = premises.program and premises.program.definition((atom[0], len(atom) - 1)).facts
-        for place, term in enumerate(atom[1:]):
-            if facts and not isinstance(term, int) and len(term) == 1:
-                spelled = goal.vocabulary.spellings.get(term[0], term[0])
-                patterns = [
-                    (atom[0], *range(place), name, *range(place + 1, len(atom) - 1))
-                    for name in (term, (spelled,))
-                ]
-                if [bool(facts.matching(pattern, 1)) for pattern in patterns] == [False, True]:
-                    found.add((term[0], 0))
-                    known.add((spelled, 0))
-    return found

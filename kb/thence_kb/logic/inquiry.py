@@ -10,7 +10,7 @@ from thence.errors import Timeout
 from thence_kb.budget import current
 from thence_kb.logic.attempt import Effort, Refuted
 from thence_kb.logic.formulas import Op, Role, Sentence, negation, quantified
-from thence_kb.logic.hints import unfamiliar_names
+from thence_kb.logic.hints import hints
 from thence_kb.logic.notation import Notation
 from thence_kb.logic.premises.selection import Library, Premises
 from thence_kb.logic.pursuit import Pursuit, vagueness
@@ -76,7 +76,7 @@ class Inquiry:
         self._seconds = DEFAULT_SECONDS if seconds == math.inf else seconds - min(0.1, 0.03 * seconds)
 
     def judge(self, goals: Sequence[Sentence], max_answers: int) -> Judgement:
-        """`goals` is one goal, or clauses that are negated already, or none to check consistency."""
+        """`goals` is at most one goal, then any that are negated already. None checks consistency."""
         goal = goals[0] if goals and goals[0].role is Role.GOAL else None
         proof = Pursuit(self._premises, goals, self._effort, max_answers if goal and goal.formula.free else 1)
         disproof = Pursuit(self._premises, [_opposite(goal)], self._effort) if goal else None
@@ -99,8 +99,20 @@ class Inquiry:
             judgement.szs_status = "CounterSatisfiable" if has_model else "CounterTheorem"
         else:
             self._proved(judgement, proof, goal, max_answers)
+        self._note_consistency(judgement, decisive)
         judgement.progress = self._progress()
         return judgement
+
+    def _note_consistency(self, judgement: Judgement, decisive: Pursuit) -> None:
+        """Keep what a check has found for later proofs, and say of a proof if it is still in doubt."""
+        premises = decisive.selection.sentences
+        if not decisive.goals and (judgement.refutations or decisive.is_exhausted):
+            clash = next(iter(judgement.refutations), None)
+            self._remember(premises, Consistency(clash, decisive.is_exhausted, 0))
+        known = self._consistency.get(tuple(premises))
+        is_entailed = judgement.verdict in (Verdict.PROVED, Verdict.DISPROVED)
+        if is_entailed and self._patience is ASKED and known and not known.is_shown:
+            judgement.warnings.append("a short check did not settle whether the premises are consistent")
 
     def _race(self, proof: Pursuit, disproof: Pursuit | None) -> None:
         proving, patience = Task(proof.turns()), self._patience
@@ -145,7 +157,7 @@ class Inquiry:
         with suppress(Timeout):
             everything = self._premises.everything(_MAX_MODEL_PREMISES)
             if goal and self._patience is ASKED:
-                judgement.warnings = unfamiliar_names(goal, self._premises, everything)
+                judgement.warnings = hints(goal, self._premises, everything)
         if everything:
             judgement.notation = Notation([*everything, *proof.goals])
         if proof.is_exhausted and not judgement.left_out:
@@ -185,8 +197,7 @@ class Inquiry:
                 clashes += pursuit.refutations
 
     def _remembered(self, sentences: list[Sentence]) -> Consistency:
-        key = tuple(sentences)
-        known = self._consistency.get(key)
+        known = self._known_clash(sentences) or self._consistency.get(tuple(sentences))
         if known is None or not (
             known.clash or known.is_shown or known.seconds >= self._patience.afterthought
         ):
@@ -194,10 +205,20 @@ class Inquiry:
             self._briefly(pursuit.turns())
             seconds = self._patience.afterthought if self._has_time() else 0
             known = Consistency(next(iter(pursuit.refutations), None), pursuit.is_exhausted, seconds)
-            if len(self._consistency) >= _MAX_REMEMBERED:
-                del self._consistency[next(iter(self._consistency))]
-            self._consistency[key] = known
+            self._remember(sentences, known)
         return known
+
+    def _known_clash(self, sentences: list[Sentence]) -> Consistency | None:
+        """One that was found among other premises, and needs only these."""
+        for known in self._consistency.values():
+            if known.clash and known.clash.sentences() <= set(sentences):
+                return known
+        return None
+
+    def _remember(self, sentences: list[Sentence], known: Consistency) -> None:
+        if len(self._consistency) >= _MAX_REMEMBERED:
+            del self._consistency[next(iter(self._consistency))]
+        self._consistency[tuple(sentences)] = known
 
     def _pursuit_of(self, sentences: list[Sentence]) -> Pursuit:
         return Pursuit(Premises(Library([]), None, sentences), [], self._effort)
@@ -236,5 +257,5 @@ def _needs_goal(refuted: Refuted, goals: Sequence[Sentence]) -> bool:
 
 def _sentences_of(refuted: Refuted, premises: list[Sentence]) -> list[Sentence]:
     """The premises that a refutation uses, in their own order."""
-    used = {given.conversion.sentence for given in refuted.leaves.values()}
+    used = refuted.sentences()
     return [sentence for sentence in premises if sentence in used]

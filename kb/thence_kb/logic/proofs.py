@@ -166,7 +166,4 @@ def _tstp_source(line: Line) -> str:
 
 
 def _is_clause(formula: Formula) -> bool:
-    def is_literal(part: Formula) -> bool:
-        return part.op is Op.ATOM or (part.op is Op.NOT and is_literal(part.parts[0]))
-
-    return all(map(is_literal, formula.parts if formula.op is Op.OR else [formula]))
+    return all(part.is_literal for part in (formula.parts if formula.op is Op.OR else [formula]))

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
-from thence.errors import Position, Reason, error
+from thence.errors import Position, Reason, Timeout, error
 from thence.sources import Kind, Source
 from thence_kb.budget import paused
 from thence_kb.edits import PutSource
 from thence_kb.knowledge_base import KnowledgeBase
-from thence_kb.logic.formulas import Role, Sentence, conjoined
-from thence_kb.logic.inquiry import ASKED, POSED, Consistency, Inquiry, Patience
+from thence_kb.logic.formulas import Role, Sentence, conjoined, predicates_of
+from thence_kb.logic.inquiry import ASKED, POSED, Consistency, Inquiry
+from thence_kb.logic.premises.capitals import Capitals, Renaming
 from thence_kb.logic.premises.program import ProgramReader
 from thence_kb.logic.premises.selection import Library, Premises
 from thence_kb.logic.reading import read_sentences
@@ -32,8 +34,11 @@ class Theory:
         self._kb = kb
         self._read: list[Source] = []
         self._sources: list[list[Sentence]] = []
-        self._library = Library([])
+        self._premises: list[Sentence] = []
+        self._names: set[str] = set()
+        self._libraries = {Renaming(): Library([])}
         self._goals: list[Sentence] = []
+        self._capitals: Capitals | None = None
         self._program: ProgramReader | None = None
         self._consistency: dict[tuple[Sentence, ...], Consistency] = {}
 
@@ -70,12 +75,13 @@ class Theory:
         is_posed = goal is None and any(
             source.extension != ".fol" for source in self._kb.sources_of(Kind.FORMULAS)
         )
-        inquiry = self._inquiry(assuming, POSED if is_posed else ASKED, seconds, report)
+        assumed = self._assumed(assuming)
         with room_to_recurse():
-            if goal is None:
-                return inquiry.judge(self._posed(), max_answers)
-            goal = only_goal(self.read(goal, "goal") if isinstance(goal, str) else [goal])
-            return inquiry.judge([goal], max_answers)
+            if isinstance(goal, str):
+                goal = only_goal(self.read(goal, "goal", assumed[-1:]))
+            premises, goals = self._settled(assumed, [only_goal([goal])] if goal else self._posed())
+            inquiry = Inquiry(premises, POSED if is_posed else ASKED, self._consistency, seconds, report)
+            return inquiry.judge(goals, max_answers)
 
     def check_consistency(
         self,
@@ -85,32 +91,37 @@ class Theory:
         report: Callable[[Progress], None] | None = None,
     ) -> Judgement:
         """Whether a contradiction follows: "not_entailed" means that the premises are consistent."""
-        inquiry = self._inquiry(assuming, ASKED, seconds, report)
         with room_to_recurse():
-            return inquiry.judge([], 1)
+            premises, _ = self._settled(self._assumed(assuming), [])
+            return Inquiry(premises, ASKED, self._consistency, seconds, report).judge([], 1)
 
-    def _inquiry(
-        self,
-        assuming: str | Sequence[Sentence],
-        patience: Patience,
-        seconds: float,
-        report: Callable[[Progress], None] | None,
-    ) -> Inquiry:
+    def _assumed(self, assuming: str | Sequence[Sentence]) -> Sequence[Sentence]:
         self._catch_up()
         assumed = self.read(assuming, "assuming") if isinstance(assuming, str) else assuming
         if goal := next((sentence for sentence in assumed if sentence.role is not Role.PREMISE), None):
             raise error(Reason.INVALID_ARGUMENT, "a goal cannot be assumed", goal.position)
+        return assumed
+
+    def _settled(self, assumed: Sequence[Sentence], goals: list[Sentence]) -> tuple[Premises, list[Sentence]]:
+        """A request's premises and goals, with their names as the program has them."""
         program = self._program if self._program and self._program.catch_up() else None
-        return Inquiry(
-            Premises(self._library, program, assumed), patience, self._consistency, seconds, report
-        )
+        as_written, stated = self._libraries[Renaming()], [*assumed, *goals]
+        if program and self._capitals:
+            with suppress(Timeout):  # the inquiry will find that it has no time, and say so
+                renaming = self._capitals.renaming(
+                    self._names | _unquoted_names(stated), as_written.predicates | predicates_of(stated)
+                )
+                if (own := renaming.within(self._names)) not in self._libraries:
+                    self._libraries = {Renaming(): as_written, own: Library(own.applied(self._premises))}
+                premises = Premises(self._libraries[own], program, renaming.applied(assumed))
+                return premises, renaming.applied(goals)
+        return Premises(as_written, program, assumed), goals
 
     def _posed(self) -> list[Sentence]:
+        """The conjectures as one goal, and then the negated conjectures."""
         goals = [sentence for sentence in self._goals if sentence.role is Role.GOAL]
-        if goals and len(goals) < len(self._goals):
-            message = "a problem has conjectures or negated conjectures, and this has both"
-            raise error(Reason.INVALID_ARGUMENT, message, goals[0].position)
-        return [conjoined(goals)] if len(goals) > 1 else self._goals
+        negated = [sentence for sentence in self._goals if sentence.role is not Role.GOAL]
+        return ([conjoined(goals)] if len(goals) > 1 else goals) + negated
 
     def _catch_up(self) -> None:
         kb = self._kb
@@ -119,12 +130,21 @@ class Theory:
             with paused():  # a new worker reads again what was loaded long ago
                 self._sources = [kb.derived(source.name, read_sentences) for source in sources]
                 sentences = [sentence for sentences in self._sources for sentence in sentences]
-                self._library = Library([sentence for sentence in sentences if sentence.role is Role.PREMISE])
+                self._premises = [sentence for sentence in sentences if sentence.role is Role.PREMISE]
+                self._libraries = {Renaming(): Library(self._premises)}
+                self._names = _unquoted_names(found[0] for found in self._sources if found)
             self._goals = [sentence for sentence in sentences if sentence.role is not Role.PREMISE]
             self._read = sources
             self._consistency.clear()
         if self._program is None and kb.has_program:
             self._program = ProgramReader(kb.program)
+            self._capitals = Capitals(self._program)
+
+
+def _unquoted_names(sentences: Iterable[Sentence]) -> set[str]:
+    """Those of the whole texts that the sentences are from."""
+    spellings = {id(sentence.vocabulary): sentence.vocabulary.spellings for sentence in sentences}
+    return set().union(*spellings.values())
 
 
 def only_goal(sentences: Sequence[Sentence], what: str = "goal") -> Sentence:

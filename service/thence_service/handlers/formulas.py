@@ -1,6 +1,6 @@
 """Reads the sentences that a request states, as text or as structured formulas."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from thence.errors import Position, Reason, error
 from thence.v1 import formula_pb2 as pb
@@ -16,9 +16,11 @@ _PAIRS = {"implication": Op.IMPLIES, "equivalence": Op.IFF}
 _QUANTIFIERS = {"for_all": Op.FORALL, "exists": Op.EXISTS}
 
 
-def read_statements(theory: Theory, statements: Iterable[pb.Statement], what: str) -> list[Sentence]:
-    """`what` stands for the file's name in positions."""
-    sentences = []
+def read_statements(
+    theory: Theory, statements: Iterable[pb.Statement], what: str, earlier: Sequence[Sentence] = ()
+) -> list[Sentence]:
+    """`what` stands for the file's name in positions. Constants declared in `earlier` hold here too."""
+    sentences: list[Sentence] = []
     for number, statement in enumerate(statements, 1):
         if statement.HasField("formula"):
             scope = Scope()
@@ -26,7 +28,7 @@ def read_statements(theory: Theory, statements: Iterable[pb.Statement], what: st
                 formula = _formula(statement.formula, scope)
             sentences.append(Sentence(formula, tuple(scope.names), Position(what, number)))
         else:
-            sentences += theory.read(statement.text, what, beside=sentences[-1:])
+            sentences += theory.read(statement.text, what, beside=sentences[-1:] or earlier[-1:])
     return sentences
 
 

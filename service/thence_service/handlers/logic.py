@@ -38,9 +38,10 @@ _LAST_SECONDS = 0.02
 
 def prove(context: Context, request: pb.ProveRequest) -> pb.ProveResponse:
     theory = context.kb.engine(Theory)
+    assumed = _assumptions(context, request.assumptions)
     judgement = theory.prove(
-        _goal(theory, request.goal, "goal") if request.HasField("goal") else None,
-        assuming=_assumptions(context, request.assumptions),
+        _goal(theory, request.goal, "goal", assumed) if request.HasField("goal") else None,
+        assuming=assumed,
         max_answers=_max_answers(request.max_answers),
         report=_reporter(context, pb.ProveResponse),
     )
@@ -57,8 +58,8 @@ def check_consistency(context: Context, request: pb.CheckConsistencyRequest) -> 
 
 def prove_batch(context: Context, request: pb.ProveBatchRequest) -> pb.ProveBatchResponse:
     theory = context.kb.engine(Theory)
-    goals = [_goal(theory, goal, f"goal {number}") for number, goal in enumerate(request.goals, 1)]
     assumed, max_answers = _assumptions(context, request.assumptions), _max_answers(request.max_answers)
+    goals = [_goal(theory, goal, f"goal {number}", assumed) for number, goal in enumerate(request.goals, 1)]
     seconds = (
         request.timeout_each.ToNanoseconds() / 1e9 if request.HasField("timeout_each") else _SECONDS_EACH
     )
@@ -103,8 +104,8 @@ def _clausification(lesson: Lesson, notation: Notation) -> pb.Clausification:
     )
 
 
-def _goal(theory: Theory, statement: formula_pb2.Statement, what: str) -> Sentence:
-    return only_goal(read_statements(theory, [statement], what), what)
+def _goal(theory: Theory, statement: formula_pb2.Statement, what: str, assumed: list[Sentence]) -> Sentence:
+    return only_goal(read_statements(theory, [statement], what, assumed), what)
 
 
 def _assumptions(context: Context, statements: Iterable[formula_pb2.Statement]) -> list[Sentence]:

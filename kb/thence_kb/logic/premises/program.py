@@ -7,7 +7,7 @@ built-in is left out, and so is one that an earlier clause's cut could hide.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
@@ -52,7 +52,7 @@ class LeftOut(NamedTuple):
     cause: str
 
 
-@dataclass(slots=True)
+@dataclass(eq=False)
 class Definition:
     """What the program says about one predicate."""
 
@@ -95,22 +95,32 @@ class ProgramReader:
             self._definitions[signature] = (predicate.stamp, definition)
         return definition
 
-    def _commits(self, head: prolog.Term) -> bool:
-        """Whether the predicate's rules are written with =>, which cuts without showing it."""
-        goal = prolog.Compound("predicate_property", prolog.Compound(":", "kb", head), "ssu")
+    def _holds(self, goal: prolog.Term) -> bool:
         return bool(self._program.call("system", "findall", "yes", goal))
+
+    def _impurity(self, predicate: Predicate, head: prolog.Term) -> str:
+        """What makes a whole predicate impure without showing in its clauses."""
+        compound, qualified = prolog.Compound, prolog.Compound(":", "kb", head)
+        if predicate.rules and self._holds(compound("predicate_property", qualified, "ssu")):
+            return "uses =>"
+        # A table with modes keeps only some answers, under a head without the moded arguments.
+        kept = prolog.Var("Kept")
+        modes = compound(":", "kb", compound("$table_mode", head, kept, prolog.Var("Moded")))
+        tests = compound(",", modes, compound("\\==", kept, head))
+        is_moded = self._holds(compound(",", compound("predicate_property", qualified, "tabled"), tests))
+        return "is tabled with modes" if is_moded else ""
 
     def _define(self, predicate: Predicate) -> Definition:
         pattern = _call(predicate.name, [prolog.Var(f"A{place}") for place in range(predicate.arity)])
-        if predicate.rules and self._commits(pattern):
+        if cause := self._impurity(predicate, pattern):
             clauses = self._program.clauses(pattern)
-            return Definition(left_out=[_left_out(predicate, clause, "uses =>") for clause in clauses])
-        if (facts := predicate.clauses - predicate.rules) > _FEW_FACTS:
+            return Definition(left_out=[_left_out(predicate, clause, cause) for clause in clauses])
+        if predicate.clauses - predicate.rules > _FEW_FACTS:
             rules = self._program.clauses(pattern, rules_only=True) if predicate.rules else []
             if not any(_has_cut(rule.body) for rule in rules):
-                return replace(
-                    self._convert(predicate, rules), facts=_StoredFacts(self._program, facts, predicate.rules)
-                )
+                definition = self._convert(predicate, rules)
+                definition.facts = _StoredFacts(self._program, predicate, definition.left_out)
+                return definition
         return self._convert(predicate, self._program.clauses(pattern))
 
     def _convert(self, predicate: Predicate, clauses: list[Clause]) -> Definition:
@@ -120,8 +130,7 @@ class ProgramReader:
             try:
                 sentence = self._sentence(clause, cutting)
             except (_Impure, InvalidInput, LimitExceeded) as fault:
-                cause = str(fault) if isinstance(fault, _Impure) else f"cannot be converted: {fault}"
-                definition.left_out.append(_left_out(predicate, clause, cause))
+                definition.left_out.append(_left_out(predicate, clause, _cause(fault)))
                 continue
             is_fact = sentence.formula.op is Op.ATOM and not sentence.variable_names
             (facts if is_fact else definition.sentences).append(sentence)
@@ -169,10 +178,12 @@ class ProgramReader:
 class _StoredFacts:
     """Facts that stay in Prolog and are found through its indexes, unless they have all been wanted."""
 
-    def __init__(self, program: Program, count: int, rules: int) -> None:
+    def __init__(self, program: Program, predicate: Predicate, left_out: list[LeftOut]) -> None:
+        """A fact that cannot be converted joins `left_out` when it is first met."""
         self._program = program
-        self._count = count
-        self._rules = rules
+        self._predicate = predicate
+        self._left_out = left_out
+        self._count = predicate.clauses - predicate.rules
         self._converted: GroundFacts | None = None
 
     def __len__(self) -> int:
@@ -187,14 +198,23 @@ class _StoredFacts:
         found = []
         for arguments in product(*choices):
             call = _call(symbol_name(pattern[0]), list(arguments))
-            for clause in self._program.clauses(call, limit=limit and limit + self._rules):
+            for clause in self._program.clauses(call, limit=limit and limit + self._predicate.rules):
                 if clause.body == "true" and not clause.is_uncertain:
-                    check()
-                    scope = Scope()
-                    found.append(_as_sentence(atomic(_atom(clause.head, scope)), scope, clause))
+                    found += self._converting(clause)
         if len(found) == self._count and not any(fact.variable_names for fact in found):
             self._converted = GroundFacts(found)
         return found
+
+    def _converting(self, clause: Clause) -> list[Sentence]:
+        check()
+        scope = Scope()
+        try:
+            return [_as_sentence(atomic(_atom(clause.head, scope)), scope, clause)]
+        except (InvalidInput, LimitExceeded) as fault:
+            item = _left_out(self._predicate, clause, _cause(fault))
+            if len(self._left_out) < _FEW_FACTS and item not in self._left_out:
+                self._left_out.append(item)
+            return []
 
 
 def _stored_forms(argument: Term, place: int) -> list[prolog.Term]:
@@ -230,6 +250,10 @@ def _has_cut(body: prolog.Term) -> bool:
 
 def _atom(goal: prolog.Term, scope: Scope) -> App:
     return application(*_parts(goal), scope.variable)
+
+
+def _cause(fault: Exception) -> str:
+    return str(fault) if isinstance(fault, _Impure) else f"cannot be converted: {fault}"
 
 
 def _left_out(predicate: Predicate, clause: Clause, cause: str) -> LeftOut:

@@ -8,14 +8,14 @@ from itertools import islice
 from math import inf
 
 from thence_kb.budget import check
-from thence_kb.logic.clauses import Clause, equates
-from thence_kb.logic.formulas import Op, Sentence
+from thence_kb.logic.clauses import Clause, bounds_domain, equates
+from thence_kb.logic.formulas import Op, Sentence, predicates_of
 from thence_kb.logic.premises.demand import Demand
 from thence_kb.logic.premises.facts import Facts, GroundFacts
-from thence_kb.logic.premises.program import LeftOut, ProgramReader
+from thence_kb.logic.premises.program import Definition, LeftOut, ProgramReader
 from thence_kb.logic.premises.relevance import Relevance
 from thence_kb.logic.structures import Signature
-from thence_kb.logic.terms import EQUALS, App, subterms
+from thence_kb.logic.terms import EQUALS, App, is_distinct_object, subterms
 
 # The search copes with this many sentences as they are.
 _MANY_SENTENCES = 6000
@@ -58,8 +58,7 @@ class Library:
 
     @cached_property
     def predicates(self) -> set[Signature]:
-        atoms = (atom for sentence in self.sentences for atom in sentence.formula.atoms())
-        return {(atom[0], len(atom) - 1) for atom in atoms} | self.facts.keys()
+        return predicates_of(self.sentences) | self.facts.keys()
 
 
 @dataclass(slots=True)
@@ -69,7 +68,12 @@ class _Reach:
     sentences: list[Sentence] = field(default_factory=list)
     clauses: list[Clause] = field(default_factory=list)
     facts: dict[Signature, list[Facts]] = field(default_factory=dict)
-    left_out: list[LeftOut] = field(default_factory=list)
+    definitions: list[Definition] = field(default_factory=list)
+
+    @property
+    def left_out(self) -> list[LeftOut]:
+        """It can grow as facts are fetched."""
+        return [item for definition in self.definitions for item in definition.left_out]
 
     def fact_count(self) -> int:
         return sum(len(facts) for sets in self.facts.values() for facts in sets)
@@ -109,6 +113,8 @@ class Premises:
                 continue
             reach = yield from self._reach([*goals, *base, *self.assumed], clauses_of)
             rules = reach.sentences[len(goals) :]
+            if is_all and bounds_domain(reach.clauses):
+                rules = list(dict.fromkeys([*rules, *self._naming_objects()]))
             if reach.fact_count() <= _MANY_FACTS:
                 yield Selection([*rules, *reach.all_facts()], is_all, reach.left_out)
                 continue
@@ -116,7 +122,7 @@ class Premises:
             for found in _facts_for(reach, negated, answers, is_all):
                 yield found and Selection(rules + found.sentences, found.is_complete, reach.left_out)
 
-    def everything(self, limit: int) -> list[Sentence] | None:
+    def everything(self, limit: float) -> list[Sentence] | None:
         """Every pure premise, if there are no more than `limit`."""
         predicates = self.program.predicates if self.program else {}
         if self.library.size + sum(predicate.clauses for predicate in predicates.values()) > limit:
@@ -125,6 +131,11 @@ class Premises:
         for signature in {**self.library.facts, **predicates}:
             reach.sentences += self._take(signature, reach)
         return [*reach.sentences, *reach.all_facts()]
+
+    def _naming_objects(self) -> list[Sentence]:
+        """Whatever its predicate, a premise with numbers or strings shows that so many things exist."""
+        everything = self.everything(inf) or ()
+        return [sentence for sentence in everything if any(map(is_distinct_object, sentence.symbols()))]
 
     def _reach(
         self, seeds: list[Sentence], clauses_of: Callable[[Sentence], list[Clause]]
@@ -148,7 +159,7 @@ class Premises:
             facts for facts in (self.library.facts.get(signature), definition and definition.facts) if facts
         ]:
             reach.facts[signature] = sets
-        reach.left_out += definition.left_out if definition else []
+        reach.definitions += [definition] if definition else []
         return definition.sentences if definition else []
 
 

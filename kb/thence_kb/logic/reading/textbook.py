@@ -28,6 +28,7 @@ from thence_kb.logic.terms import EQUALS, Term, list_term, name_symbol
 
 _STRENGTHS = {"⇔": 1, "⊕": 1, "⇒": 2, "⇐": 2, "∨": 3, "∧": 4}
 _OPS = {"⇔": Op.IFF, "⊕": Op.IFF, "⇒": Op.IMPLIES, "⇐": Op.IMPLIES, "∨": Op.OR, "∧": Op.AND}
+_STOPS = (*words.ENDINGS, *words.TURNSTILES, ",")
 _MAX_LOOKAHEAD = 5000  # tokens
 _DECLARATIONS = ("const", "constant", "constants")
 
@@ -43,6 +44,7 @@ class _Reader(Tokens):
         self.items += ["", ""]  # so that looking ahead needs no care
         self._vocabulary = vocabulary
         self._scope = Scope()
+        self._caveat = ""
 
     def sentences(self) -> list[Sentence]:
         sentences = []
@@ -51,11 +53,26 @@ class _Reader(Tokens):
                 self._declaration()
             else:
                 sentences.append(self._sentence())
-            if self.token in words.ENDINGS:
-                self.advance()
-            elif self.token and not self._starts_line(self.index):
-                raise self._stray("a connective or the end of the sentence")
+            self._end_sentence()
         return sentences
+
+    def _end_sentence(self) -> None:
+        """A comma parts clauses in brackets, and the premises of "P, P ⇒ Q ⊢ Q". Elsewhere it could be ∨."""
+        before = self.items[self.index - 1]
+        if self.token in words.ENDINGS or (self.token == "," and (before in "]}" or self._leads_to_goal())):
+            self.advance()
+        elif self.token in words.TURNSTILES and before == "}" and not self._starts_line(self.index):
+            raise self.fault(f"braces hold a clause; list the premises before {self.token} without them")
+        elif self.token == ",":
+            raise self.fault("a comma could mean either; write ∧ or ∨, or a clause as {P, Q}")
+        elif self.token and self.token not in words.TURNSTILES and not self._starts_line(self.index):
+            raise self._stray("a connective or the end of the sentence")
+
+    def _leads_to_goal(self) -> bool:
+        for index in range(self.index + 1, min(self.index + _MAX_LOOKAHEAD, len(self.starts))):
+            if self._starts_line(index) or self.items[index] in words.TURNSTILES:
+                return not self._starts_line(index)
+        return False
 
     def _declaration(self) -> None:
         self.advance()
@@ -64,14 +81,16 @@ class _Reader(Tokens):
             self._vocabulary.constants.add(self._name("a name"))
 
     def _sentence(self) -> Sentence:
-        position, self._scope = self.position(), Scope()
+        position, self._scope, self._caveat = self.position(), Scope(), ""
         name = self._label()
         is_goal = self.token in words.TURNSTILES
         if is_goal:
             self.advance()
         formula = self._formula(self._unit(0), 1, 0)
         role = Role.GOAL if is_goal else Role.PREMISE
-        return Sentence(formula, tuple(self._scope.names), position, name, role, self._vocabulary)
+        return Sentence(
+            formula, tuple(self._scope.names), position, name, role, self._vocabulary, self._caveat
+        )
 
     def _label(self) -> str:
         """As in "mortality:", "3.", "3)" and "(3)"."""
@@ -124,15 +143,21 @@ class _Reader(Tokens):
         return self._atom(depth)
 
     def _bracketed(self, depth: int) -> Formula:
-        """A formula in brackets, or a clause as a set: {¬P(x), Q(x)}."""
-        closing = words.BRACKETS[self.advance()]
-        parts = [] if self.token == closing == "}" else [self._formula(self._unit(depth), 1, depth)]
-        while closing == "}" and self.accept(","):
-            if self.token == "{":
-                raise self.fault("write each clause of a set as a sentence of its own")
+        """A formula in brackets, a clause as in {¬P(x), Q(x)} or [¬P(x), Q(x)], or a set of clauses."""
+        start, closing = self.index, words.BRACKETS[self.advance()]
+        parts, are_sets = list[Formula](), list[bool]()
+        while (closing != ")" and self.accept(",")) if parts else (self.token != closing or closing == ")"):
+            opening = self.token
             parts.append(self._formula(self._unit(depth), 1, depth))
+            are_sets.append(opening in ("{", "[") and self.items[self.index - 1] == words.BRACKETS[opening])
         if not self.accept(closing):
             raise self._stray(f"a connective or {closing!r}")
+        if parts and all(are_sets) and closing == "}":
+            return joined(Op.AND, parts)
+        if parts[1:] and not all(part.is_literal for part in parts):
+            raise self.fault(
+                "a clause lists only literals; write other sentences on lines of their own", start
+            )
         return joined(Op.OR, parts)
 
     def _is_quantifier(self, index: int) -> bool:
@@ -170,13 +195,23 @@ class _Reader(Tokens):
             body = self._unit(depth)
             if is_wide or self._reaches_on({name for _, name in prefix}, is_enclosed, start):
                 body = self._formula(body, 1, depth)
+        for (_, name), variable in zip(prefix, variables, strict=True):
+            self._refuse_run_together(name, variable, body, start)
         for (quantifier, name), variable in zip(reversed(prefix), reversed(variables), strict=True):
             body = self._bind(quantifier, name, variable, body)
         return body
 
+    def _refuse_run_together(self, name: str, variable: int, body: Formula, start: int) -> None:
+        """In "∀x (Fx ⇒ Gx)" the names would be propositions, and x would stand for nothing."""
+        for atom in body.atoms() if len(name) == 1 and variable not in body.free else ():
+            spelled = self._vocabulary.spellings.get(atom[0], "")
+            if len(atom) == 1 and words.RUN_TOGETHER.fullmatch(spelled) and name in spelled[1:]:
+                raise self.fault(f"write {spelled[0]}({', '.join(spelled[1:])}) for {spelled}", start)
+
     def _bind(self, quantifier: str, name: str, variable: int, body: Formula) -> Formula:
         if quantifier != "∃!":
-            return quantified(Op.FORALL if quantifier == "∀" else Op.EXISTS, [variable], body)
+            bound = quantified(Op.FORALL if quantifier == "∀" else Op.EXISTS, [variable], body)
+            return negation(bound) if quantifier == "∄" else bound
         only = self._scope.fresh(name)
         is_only = Formula(Op.IFF, (body, atomic((EQUALS, variable, only))))
         return quantified(Op.EXISTS, [only], quantified(Op.FORALL, [variable], is_only))
@@ -208,7 +243,7 @@ class _Reader(Tokens):
     def _reaches_on(self, names: set[str], is_enclosed: bool, start: int) -> bool:
         """Whether a quantifier without a colon covers more than the unit after it, on which books differ.
 
-        It does if its variable is used further on. If not, and the two readings differ, it is refused.
+        It does if its variable is used further on. If not, and the two readings differ, that is noted.
         """
         rebound_at, implies = None, False
         for index, depth, is_binder in self._rest_of_scope():
@@ -221,11 +256,7 @@ class _Reader(Tokens):
             implies |= depth == 0 and _STRENGTHS[self._connective(index) or "∧"] <= _STRENGTHS["⇒"]
         if implies and not is_enclosed:
             quantifier = self.text[self.starts[start] : self.starts[start + 1]] + self.items[start + 1]
-            message = (
-                f"books differ on how far {quantifier} reaches here; "
-                f"write '{quantifier}: …' for all that follows, or '({quantifier} …)' for less"
-            )
-            raise self.fault(message, start)
+            self._caveat = f"{quantifier} ends before the ⇒ or ⇔; write '{quantifier}: …' to cover it too"
         return False
 
     def _rest_of_scope(self) -> Iterator[tuple[int, int, bool]]:
@@ -240,7 +271,7 @@ class _Reader(Tokens):
                 in_prefix or before in (":", ".") or before in words.CONNECTIVES or before in words.NEGATIONS
             )
             is_new_line = self._starts_line(index) and not (is_open or self._connective(index))
-            if depth == 0 and (is_new_line or (token in words.ENDINGS and not in_prefix)):
+            if depth == 0 and (is_new_line or (token in _STOPS and not in_prefix)):
                 return
             depth += (token in words.BRACKETS) - (token in words.BRACKETS.values())
             yield index, depth, in_prefix and (before == "," or before in words.QUANTIFIERS)
@@ -252,7 +283,10 @@ class _Reader(Tokens):
         is_named = words.is_name(token) or token[:1] == "'"
         if not (is_named or token[:1] == '"' or token[-1:].isdigit()):
             raise self._stray("a formula")
-        following = self.items[start + 1]
+        following, variable, comma = self.items[start + 1 : start + 4]
+        is_quantifier = token.lower() in ("forall", "exists") and words.VARIABLE.fullmatch(variable)
+        if is_quantifier and following == "(" and comma == ",":
+            raise self.fault(f"write '{token} {variable}: …' for a quantifier")
         is_compared = following in words.EQUALITIES or (following in words.ARITHMETIC and following != "-")
         if is_named and not is_compared:
             left: Term = self._application(depth)

@@ -11,6 +11,7 @@ from thence_kb.logic.terms import MAX_NESTING, number_symbol
 NUMBER = r"[+-]?[0-9]+(?:[/.][0-9]+)?(?:[eE][+-]?[0-9]+)?"
 _NUMBER = re.compile(NUMBER)
 _ESCAPE = re.compile(r"\\(?:u([0-9a-ce-f][0-9a-f]{3})|(.))")
+_MAX_EXPONENT_DIGITS = 3
 _CHUNK = 20_000
 _BYTES_PER_CHARACTER = 120
 
@@ -62,7 +63,9 @@ class Tokens:
         if not _NUMBER.fullmatch(token):
             raise self.unexpected("a term")
         try:
-            symbol = number_symbol(float(token) if set(token) & set(".eE") else Fraction(token))
+            if len(token.lower().partition("e")[2].lstrip("+-0")) > _MAX_EXPONENT_DIGITS:
+                raise OverflowError
+            symbol = number_symbol(Fraction(token))
         except (ValueError, ArithmeticError):
             raise self.fault(f"{token[:40]} is not a number that can be used") from None
         self.advance()

@@ -173,6 +173,10 @@ class _Reader(Tokens):
                 raise self.unexpected("a variable, which starts with a capital")
             depth = self.deeper(depth)
             names.append(self.advance())
+        if self.token == ":":
+            raise error(
+                Reason.UNSUPPORTED, "types belong to TPTP's tff language; use fof or cnf", self.position()
+            )
         self.expect("]")
         self.expect(":")
         with self._scope.binding(names) as variables:

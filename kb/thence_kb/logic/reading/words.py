@@ -6,46 +6,55 @@ from thence_kb.logic.reading.tokens import NUMBER
 
 
 def _spellings(meanings: dict[str, str]) -> dict[str, str]:
+    """Spaces part the spellings, so one that has a space is given with "_"."""
     return {
-        variant: meaning
+        variant.replace("_", " "): meaning
         for meaning, spellings in meanings.items()
         for spelling in (meaning, *spellings.split())
-        for variant in (spelling, spelling.upper())
+        for variant in (spelling, spelling.upper(), spelling.capitalize())
     }
 
 
 CONNECTIVES = _spellings(
     {
-        "∧": "& && /\\ ^ ⋀ and",
-        "∨": "| || \\/ ⋁ or v",
-        "⇒": "→ ⊃ ⟹ ⟶ => -> ==> --> implies",
+        "∧": "& && /\\ ^ ⋀ and \\land \\wedge",
+        "∨": "| || \\/ ⋁ or v \\lor \\vee",
+        "⇒": "→ ⊃ ⟹ ⟶ => -> ==> --> –> —> implies \\to \\rightarrow \\Rightarrow \\implies",
         "⇐": "← ⟸ <= <- <==",
-        "⇔": "↔ ≡ ⟺ ⟷ <=> <-> <==> <--> iff",
+        "⇔": "↔ ≡ ⟺ ⟷ <=> <-> <==> <--> iff \\leftrightarrow \\Leftrightarrow \\iff",
         "⊕": "⊻ <~> xor",
     }
 )
-NEGATIONS = _spellings({"¬": "~ ! - − ∼ ￢ not"})
+NEGATIONS = _spellings({"¬": "~ ! - − ∼ ￢ not \\neg \\lnot"})
 QUANTIFIERS = _spellings(
-    {"∀": "forall Forall ForAll all All", "∃": "exists Exists exist some Some", "∃!": ""}
+    {
+        "∀": "forall ForAll all for_all \\forall",
+        "∃": "exists exist some there_exists \\exists",
+        "∃!": "",
+        "∄": "",
+    }
 )
-EQUALITIES = _spellings({"=": "== ≈", "≠": "!= \\= /= ~= <> ≉"})
-TRUTHS = _spellings({"⊤": "true True", "⊥": "false False □"})
-TURNSTILES = ("⊢", "⊨", "|-", "|=")
+EQUALITIES = _spellings({"=": "== ≈", "≠": "!= \\= /= ~= <> ≉ \\neq"})
+TRUTHS = _spellings({"⊤": "true", "⊥": "false □"})
+TURNSTILES = ("⊢", "⊨", "∴", "|-", "|=")
 BRACKETS = {"(": ")", "[": "]", "{": "}"}
 ENDINGS = (".", ";", "?")
 ARITHMETIC = frozenset("<>≤≥+*/×∈⊂⊆") | {">=", "=<", "-"}
 
 NAME = re.compile(r"[^\W\d]\w*['′]*")
-VARIABLE = re.compile(r"[u-zU-Z][0-9₀-₉]*['′]*")
+# As in Fx and Rxy, which some books write for F(x) and R(x, y).
+RUN_TOGETHER = re.compile(r"[A-Z][a-z]{1,3}")
+VARIABLE = re.compile(r"[u-zU-Z](?:_?[0-9₀-₉]+)?['′]*")
 
 _SYMBOLS = [*CONNECTIVES, *QUANTIFIERS, *EQUALITIES, *TURNSTILES, *ARITHMETIC, ":-", "?-"]
 _LONG_SYMBOLS = sorted(
-    (symbol for symbol in _SYMBOLS if symbol[1:] and not symbol.isalpha()), key=len, reverse=True
+    (symbol for symbol in _SYMBOLS if symbol[1:] and not symbol[-1].isalpha()), key=len, reverse=True
 )
 
 TOKEN = re.compile(
     rf"""(?:\s+|(?:[%\#]|//).*|/\*[\s\S]*?\*/)*+
-    ( (?<=[∀∃])[a-z][0-9]*(?=[A-Z]\w*\() | {NAME.pattern} | [(),] | {NUMBER} | /\*[\s\S]*
+    ( (?<=[∀∃∄])[a-z][0-9]*(?=[A-Z]\w*\() | (?i:for[ ]all|there[ ]exists)\b | \\[A-Za-z]+
+    | {NAME.pattern} | [(),] | {NUMBER} | /\*[\s\S]*
     | {"|".join(map(re.escape, _LONG_SYMBOLS))} | '(?:[^'\\\n]|\\.)*+' | "(?:[^"\\\n]|\\.)*+" | \S | \Z )""",
     re.VERBOSE,
 )
