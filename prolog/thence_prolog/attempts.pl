@@ -14,13 +14,12 @@
 Tabling ends cycles and saves repeated work, but each distinct call then costs hundreds of inferences. So a
 goal is first run plainly for a short effort. If it has not finished, its start is rehearsed to count the
 distinct calls. Few of them mean repetition, and the goal is tabled. Many mean a long computation, and it
-runs plainly again. A long cycle looks like that at first, so that run has a time limit too, after which a
-longer rehearsal decides afresh.
+runs plainly again. A long cycle looks like that at first, so that run has a limit too, after which a
+longer rehearsal decides afresh. Effort is counted in inferences.
 */
 
 inferences_for_each_call(500).
-first_seconds(0.25).
-rehearsed_inferences_for_each_second(10_000_000).
+first_long_effort(1_000_000).
 
 %!  plain_solutions(+Goal, :Rehearsal, -Solutions) is semidet.
 %
@@ -46,54 +45,50 @@ gives_up(error(resource_error(_), _)).
 attempts(Goal, Rehearsal, Effort, Solutions) :-
     functor(Goal, Name, Arity, _),
     Run = findall(Goal, guarded(Goal), Solutions),
-    first_seconds(Seconds),
+    first_long_effort(Long),
     (   stored_name(once(runs_long(Name, Arity)), _)
-    ->  long_run(Run, Rehearsal, Seconds)
-    ;   within_inferences(Effort, Run)
+    ->  long_run(Run, Rehearsal, Long)
+    ;   within(Effort, Run)
     ->  true
     ;   makes_many_calls(Rehearsal, Effort),
         first_time(runs_long(Name, Arity)),
-        long_run(Run, Rehearsal, Seconds)
+        long_run(Run, Rehearsal, Long)
     ).
 
-long_run(Run, Rehearsal, Seconds) :-
-    (   within_seconds(Seconds, Run)
+long_run(Run, Rehearsal, Effort) :-
+    (   within(Effort, Run)
     ->  true
-    ;   rehearsed_inferences_for_each_second(Rate),
-        Effort is round(Rate * Seconds),
-        makes_many_calls(Rehearsal, Effort),
-        Longer is 8 * Seconds,
+    ;   Rehearsed is max(Effort // 2, 2_000_000),
+        makes_many_calls(Rehearsal, Rehearsed),
+        Longer is 8 * Effort,
         long_run(Run, Rehearsal, Longer)
     ).
 
-within_inferences(Limit, Goal) :-
-    statistics(inferences, Before),
-    % Ticks have to wait, or the limit could break into their handler.
-    sig_atomic(call_with_inference_limit(Goal, Limit, _)),
-    % Counted here, since the program's own catch/3 may have hidden that the limit was reached.
-    statistics(inferences, After),
-    After - Before < Limit.
-
-within_seconds(Seconds, Goal) :-
-    statistics(cputime, Now),
-    End is Now + Seconds,
+% Fails at the first tick after so many inferences. call_with_inference_limit/3 would be prompter, but in
+% SWI-Prolog 9.0 it now and then misses its limit, and a program's own catch/3 can keep its exception.
+within(Effort, Goal) :-
+    statistics(inferences, Now),
+    End is Now + Effort,
     catch(interruptible(Goal, stop_after(End)), '$thence_stop'(attempt_over), fail).
 
 stop_after(End) :-
-    statistics(cputime, Now),
+    statistics(inferences, Now),
     ( Now < End -> true ; throw(attempt_over) ).
 
 makes_many_calls(Rehearsal, Effort) :-
     inferences_for_each_call(Each),
     Calls is Effort // Each,
+    statistics(inferences, Before),
     setup_call_cleanup(
         trie_new(Seen),
         catch(( b_setval(thence_rehearsal, rehearsal(Seen, Calls)),
-                within_inferences(Effort, forall(Rehearsal, true)),
+                within(Effort, forall(Rehearsal, true)),
                 fail
               ),
               '$thence_stop'(many_calls), true),
-        trie_destroy(Seen)).
+        trie_destroy(Seen)),
+    statistics(inferences, After),
+    After - Before < Effort.
 
 %!  is_new_call(+Goal) is semidet.
 %
@@ -103,7 +98,7 @@ is_new_call(Goal) :-
     b_getval(thence_rehearsal, Rehearsal),
     Rehearsal = rehearsal(Seen, Wanted),
     copy_term_nat(Goal, Free),
-    variant_hash(Free, Hash),
+    variant_sha1(Free, Hash),
     trie_insert(Seen, Hash, true),
     term_size(Free, Cells),
     Left is Wanted - 1 - Cells // 200,

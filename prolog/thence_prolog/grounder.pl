@@ -160,7 +160,7 @@ call_of(tabled, Goal) -->
     { answer(Goal, Node) },
     ( { is_certain(Node) } -> [] ; [Node] ).
 call_of(proofs(Ancestors), Goal) -->
-    { variant_hash(Goal, Hash) },
+    { variant_sha1(Goal, Hash) },
     (   { memberchk(Hash, Ancestors) }
     ->  { \+ ground(Goal) },
         call_of(tabled, Goal)
@@ -253,7 +253,8 @@ assume(Literal) -->
 
 proofs(Item, Goal, Mode, Until, Proofs) :-
     ( Mode = proofs(Ancestors) -> true ; Ancestors = [] ),
-    variant_hash(all_of(Goal), Hash),
+    copy_term_nat(Goal, Free),
+    variant_sha1(all_of(Free), Hash),
     ( memberchk(Hash, Ancestors) -> circular(Goal) ; true ),
     catch(findall(Item-Literal, proof(Goal, proofs([Hash|Ancestors]), Until, Literal), Proofs),
           error(existence_error(reset/3, _), _),

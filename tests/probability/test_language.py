@@ -128,6 +128,12 @@ MEANINGS = {
         {"a(f(3))": 0.5, "a(g)": 0.3},
     ),
     "a constraint in a body": (COINS + "a :- dif(X, 1), c(X).", "a", {"a": 0.7}),
+    "a constraint around a findall": (COINS + "a :- dif(X, 1), findall(X, c(X), [_, _]).", "a", {"a": 0.2}),
+    "a deep proof, none of whose calls is taken for an ancestor": (
+        COINS + "d(0) :- c(1). d(N) :- succ(M, N), d(M). a :- findall(x, d(9000), [_]).",
+        "a",
+        {"a": 0.3},
+    ),
     "select_uniform": ("a(X) :- select_uniform(k, [x, y, z], X, _).", "a(z)", {"a(z)": 1 / 3}),
     "a goal with a module": (COINS + "a :- user:c(X), lists:member(X, [2]).", "a", {"a": 0.4}),
     "possible": (COINS + "a :- possible(c(1)).", "a", {"a": 1}),
