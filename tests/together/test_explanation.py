@@ -68,4 +68,6 @@ def test_the_demo(tmp_path, capsys):
     assert f"cleo   {risk:.1%}" in printed
     assert f"(MEU): {1200 * (1 - risk) - 6000 * risk:.7g}" in printed
     assert all(text in printed for text in ("dev   refer", "consistent", "□", "Observe CreditReport next"))
+    steady, unsteady = 0.75 * (0.7 * 0.02 + 0.3 * 0.06), 0.25 * (0.7 * 0.08 + 0.3 * 0.3)
+    assert f"\n{0.7 * (0.5 * steady + unsteady):.1%}\n" in printed
     assert "applicant.csv:4" in (tmp_path / "demo.svg").read_text()

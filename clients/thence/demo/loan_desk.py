@@ -32,6 +32,9 @@ def run(picture: Path | None = None) -> None:
         lines = (f"{name:5} {found['Default']['yes']:6.1%}" for name, found in risks.items())
         show("Probability: who will default, given what the rules find?", *lines)
 
+        lost = kb.probabilities("written_off")["written_off"]
+        show("Probabilistic rules: how many loans would be written off, if all were made?", f"{lost:.1%}")
+
         cleo = thence.FromGoal("finding(cleo, Variable, State)")
         prices = {"CreditReport": 40, "Reference": 150}
         advice = lending.rank_observations(cleo, costs=prices, among=prices)

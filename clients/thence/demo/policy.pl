@@ -23,3 +23,8 @@ offer(Name, Action) :-
 
 works_for(Name, Employer) :-
     applicant(Name, _, _, _, _, Employer).
+
+% A default is written off unless collection, or a claim on steady wages, recovers it.
+0.3::recovered.
+0.5::recovered :- state_of(risk, 'Job', steady).
+written_off :- state_of(risk, 'Default', yes), \+ recovered.
