@@ -48,7 +48,9 @@ def format_of(path: str | os.PathLike[str]) -> PictureFormat:
     return _EXTENSIONS[extension]
 
 
-def format_message(name: PictureFormat) -> pb.PictureFormat.ValueType:
+def format_message(name: PictureFormat | None) -> pb.PictureFormat.ValueType:
+    if name is None:
+        return pb.PICTURE_FORMAT_UNSPECIFIED
     if name not in _FORMATS:
         raise unknown(Reason.UNKNOWN_OPTION, "picture format", name, _FORMATS)
     return _FORMATS[name]

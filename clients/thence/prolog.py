@@ -61,7 +61,8 @@ class PrologMethods(KnowledgeBaseHandle[Mode]):
         text: bool = False,
     ) -> Stream[Answer, AskSummary]:
         """The goal's answers, as they are found. With `text`, each also comes as swipl would write it."""
-        fields = self._question(goal, bind, assuming, timeout) | {"limit": _limit(limit), "with_text": text}
+        fields = self._question(goal, bind, assuming, timeout)
+        fields.update(limit=_limit(limit), with_text=text)
         summary = AskSummary()
         return Stream(
             pb.LookupRequest(**fields), summary.read, summary, fallback=lambda: pb.AskRequest(**fields)
@@ -135,9 +136,7 @@ class PrologMethods(KnowledgeBaseHandle[Mode]):
     ) -> Call[Explanation]:
         """The proof of the goal's first answer."""
         fields = self._question(goal, bind, assuming, timeout)
-        return Call(
-            pb.WhyRequest(**fields, picture=picture and format_message(picture)), Explanation.from_message
-        )
+        return Call(pb.WhyRequest(**fields, picture=format_message(picture)), Explanation.from_message)
 
     @rpc
     def why_not(
@@ -151,9 +150,7 @@ class PrologMethods(KnowledgeBaseHandle[Mode]):
     ) -> Call[Explanation]:
         """For a goal with no answer, the subgoal that stopped each clause."""
         fields = self._question(goal, bind, assuming, timeout)
-        return Call(
-            pb.WhyNotRequest(**fields, picture=picture and format_message(picture)), Explanation.from_message
-        )
+        return Call(pb.WhyNotRequest(**fields, picture=format_message(picture)), Explanation.from_message)
 
     @rpc
     def predicates(self, *, built_ins: bool = False) -> Call[list[Predicate]]:

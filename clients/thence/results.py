@@ -31,6 +31,9 @@ class _Pages(Generic[T, Summary]):
         self._waiting.clear()
         self._cancel()
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}, which arrive as you iterate>"
+
     def __enter__(self) -> Self:
         return self
 

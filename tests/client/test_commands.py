@@ -47,6 +47,7 @@ def test_no_server_is_a_plain_error(cli):
 @pytest.mark.parametrize("arguments", [["serve", "--listen", "127.0.0.1:0"], ["demo"]])
 def test_a_missing_prolog_gives_one_plain_message(cli, tmp_path, arguments):
     environment = {"PATH": os.path.dirname(sys.executable), "THENCE_STORE": str(tmp_path)}
+    environment["THENCE_CACHE"] = str(tmp_path / "cache")  # as on a first run, with nothing compiled
     failed = cli(*arguments, env=environment)
     [message] = failed.stderr.splitlines()
     assert (failed.returncode > 0, "swi-prolog" in message) == (True, True)

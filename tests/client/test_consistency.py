@@ -93,3 +93,7 @@ def test_a_workbook_is_named_as_one(kb, tmp_path):
     for use in (kb.load, lambda table: kb.learn_tree("tree", table, target="y")):
         with pytest.raises(thence.Error, match="save its sheet as CSV"):
             use(book)
+
+
+def test_printed_results_say_how_to_read_them(kb):
+    assert "iterate" in str(kb.ask("true"))

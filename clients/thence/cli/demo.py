@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+import thence
 from thence.cli._target import FILE
 from thence.cli.compile import COMPILE
 
@@ -17,6 +18,7 @@ def command(draw: Path | None) -> None:
 
     if draw:
         format_of(draw)  # a bad name is refused before the wait
+    thence.local().close()  # and so is a missing SWI-Prolog
     if status := subprocess.call(COMPILE):
         sys.exit(status)
     loan_desk.run(draw)
