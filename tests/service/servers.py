@@ -123,7 +123,13 @@ class Postgres:
 
     def _run(self, program, *arguments):
         command = [postgres_programs() / program, "-D", f"{self._folder}/data", *arguments]
-        subprocess.run(command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
+        # subprocess's own `user` would fork, which gRPC's threads do not survive.
+        as_user = (
+            ["setpriv", f"--reuid={self._user}", f"--regid={self._user}", "--clear-groups"]
+            if self._user
+            else []
+        )
+        subprocess.run([*as_user, *command], cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
 
 
 @contextmanager
