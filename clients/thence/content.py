@@ -64,7 +64,7 @@ class Edits:
         return self
 
     def retract(self, pattern: str, bind: Mapping[str, Term] | None = None) -> Self:
-        """Remove every clause that matches."""
+        """Remove every matching fact or, for a pattern such as `p(_) :- _`, every matching clause."""
         self._parts.append(pb.Edit(retract=pb.Retract(pattern=pattern, bind=binding_messages(bind))))
         return self
 
@@ -140,7 +140,7 @@ class ContentMethods(KnowledgeBaseHandle[Mode]):
         expected_revision: int | None = None,
         timeout: float | None = None,
     ) -> Call[Written]:
-        """Remove every clause that matches, whether it was told or came from a source."""
+        """Remove every matching fact, told or from a source. `p(_) :- _` matches rules as well."""
         return self._write(Edits().retract(pattern, bind), expected_revision, timeout)
 
     @rpc

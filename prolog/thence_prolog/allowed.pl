@@ -21,7 +21,7 @@ plain_builtin(Name, Arity) :-
     plain(Indicators),
     member(Name/Arity, Indicators).
 
-plain([ (!)/0, true/0, fail/0, false/0, repeat/0, throw/1, undefined/0, abolish_all_tables/0,
+plain([ (!)/0, true/0, fail/0, false/0, repeat/0, undefined/0, abolish_all_tables/0,
         garbage_collect/0, statistics/2
       ]).
 plain([ (=)/2, (\=)/2, (==)/2, (\==)/2, (@<)/2, (@>)/2, (@=<)/2, (@>=)/2, (=@=)/2, (\=@=)/2, (?=)/2,
@@ -38,7 +38,8 @@ plain([ functor/3, functor/4, arg/3, (=..)/2, compound_name_arity/3, compound_na
         copy_term/2, copy_term/4, copy_term_nat/2, duplicate_term/2, setarg/3, nb_setarg/3,
         term_variables/2, term_variables/3, term_attvars/2, term_singletons/2, numbervars/1,
         numbervars/3, var_number/2, term_hash/2, term_hash/4, variant_sha1/2, variant_hash/2,
-        dcg_translate_rule/2, get_dict/3, put_dict/3, put_dict/4, del_dict/4, dict_pairs/3, dict_create/3
+        dcg_translate_rule/2, get_dict/3, put_dict/3, put_dict/4, del_dict/4, dict_pairs/3, dict_create/3,
+        (:<)/2, (>:<)/2, select_dict/3, numbervars/4
       ]).
 plain([ length/2, memberchk/2, sort/2, sort/4, msort/2, keysort/2 ]).
 plain([ atom_codes/2, atom_chars/2, char_code/2, atom_length/2, atom_number/2, number_codes/2,
@@ -95,6 +96,10 @@ library_exception(date, parse_time, 3).
 library_exception(edinburgh, display, 1).
 library_exception(writef, writef, 1).
 library_exception(writef, writef, 2).
+library_exception(dicts, dict_keys, 2).
+library_exception(dicts, dict_size, 2).
+library_exception(prolog_code, comma_list, 2).
+library_exception(prolog_code, semicolon_list, 2).
 library_exception(strings, string_lines, 2).
 
 %!  settable_flag(?Flag, ?Default) is nondet.

@@ -19,6 +19,29 @@ thence_guard:replacement(setof(Template, Goal, Set)) :-
     setof(Template, kb:Safe, Set).
 thence_guard:replacement(findnsols(Count, Template, Goal, Bag)) :-
     findnsols(Count, Template, guarded(Goal), Bag).
+thence_guard:replacement(findnsols(Count, Template, Goal, Bag, Tail)) :-
+    findnsols(Count, Template, guarded(Goal), Bag, Tail).
+thence_guard:replacement(call_residue_vars(Goal, Variables)) :-
+    call_residue_vars(guarded(Goal), Variables).
+thence_guard:replacement(strip_module(Term, Module, Plain)) :-
+    thence_guard:unqualified(Term, Found),
+    Module-Plain = user-Found.
+thence_guard:replacement(expand_term(Term, Expanded)) :-
+    thence_expansion:expanded(Term, Terms),
+    ( Terms = [Only] -> Expanded = Only ; Expanded = Terms ).
+thence_guard:replacement(abolish_table_subgoals(Goal)) :-
+    ( callable(Goal), thence_guard:is_own(Goal) -> abolish_table_subgoals(kb:Goal) ; true ).
+thence_guard:replacement(term_string(Term, Text, Options)) :-
+    (   var(Text)
+    ->  with_output_to(string(Text), guarded(write_term(Term, [quoted(true)|Options])))
+    ;   read_text(Text, Term, Options)
+    ).
+thence_guard:replacement(read_term_from_atom(Text, Term, Options)) :-
+    read_text(Text, Term, Options).
+thence_guard:replacement(call_dcg(Body, Start, End)) :-
+    parse(Body, Start, End).
+thence_guard:replacement(throw(Ball)) :-
+    ( is_reserved(Ball) -> throw(error(permission_error(call, sandboxed, throw(Ball)), _)) ; throw(Ball) ).
 thence_guard:replacement(ignore(Goal)) :-
     ignore(guarded(Goal)).
 thence_guard:replacement(time(Goal)) :-
@@ -26,8 +49,11 @@ thence_guard:replacement(time(Goal)) :-
 thence_guard:replacement(apply(Closure, Arguments)) :-
     thence_guard:extended(Closure, Arguments).
 thence_guard:replacement(phrase(Body, List)) :-
+    must_be_input(List),
     parse(Body, List, []).
 thence_guard:replacement(phrase(Body, List, Rest)) :-
+    must_be_input(List),
+    must_be_input(Rest),
     parse(Body, List, Rest).
 thence_guard:replacement(setup_call_cleanup(Setup, Goal, Cleanup)) :-
     once(guarded(Setup)),
@@ -75,6 +101,22 @@ thence_guard:replacement(sleep(Seconds)) :-
     Until is Now + Seconds,
     sleep_until(Until).
 
+% Other options would name a module.
+read_text(Text, Term, Options) :-
+    atom_to_term(Text, Term, Names),
+    ignore(memberchk(variable_names(Names), Options)).
+
+% No catch/3 keeps SWI-Prolog's own balls, so they would skip the clearing up after a query.
+is_reserved(Ball) :-
+    callable(Ball),
+    functor(Ball, Name, _, _),
+    (   memberchk(Name, ['$aborted', unwind, '$thence_stop'])
+    ->  true
+    ;   Name == thence_error,
+        arg(1, Ball, Reason),
+        Reason == 'INTERNAL'
+    ).
+
 % A limit can strike inside tabling's own code, and leave a table half open for every later query.
 without_tabling(Goal) :-
     (   declared(_, table(_), _, _)
@@ -109,8 +151,6 @@ quantified(Qualified, Safe) :-
 
 parse(Qualified, List, Rest) :-
     thence_guard:unqualified(Qualified, Body),
-    must_be_input(List),
-    must_be_input(Rest),
     (   var(Body)
     ->  throw(error(instantiation_error, _))
     ;   callable(Body),

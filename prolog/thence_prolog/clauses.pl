@@ -16,12 +16,13 @@
 :- use_module(tables, [rules_changed/0]).
 :- use_module(declarations).
 :- use_module(guard).
+:- use_module(static).
 :- use_module(units).
 :- reexport(origins).
 
 /** <module> The user's clauses
 
-All are dynamic clauses of module `kb`, with guarded bodies.
+All are clauses of module `kb`, with guarded bodies.
 */
 
 %!  term_clauses(+Term, -Clauses) is det.
@@ -86,14 +87,16 @@ claim(Clause, Unit) :-
         own(Name, Arity)
     ->  true
     ;   declare(dynamic(Name/Arity))
-    ).
+    ),
+    make_dynamic(Head).
 
 store(End, Clause, Unit, Number, Line, Ref) :-
-    clause_parts(Clause, _, Goals, Safe, Guarded),
+    clause_parts(Clause, Head, Goals, Safe, Guarded),
     guard_goals(Goals, Safe),
     (   Goals == []
     ->  assert_at(End, Guarded, Ref)
     ;   rules_changed,
+        note_rule(Head),
         ( inhibiting_clause(Clause) -> At = front ; At = End ),
         assert_optimised(At, Guarded, Ref)
     ),
@@ -131,9 +134,9 @@ rule_parts((Written => Body), Found, Goals, Head, New, Clause) =>
 rule_parts(Fact, Found, Goals, Head, New, Clause) =>
     Found = Fact, Goals = [], New = [], Clause = Head.
 
-% Compiled arithmetic more than makes up for the clauses being dynamic. But the optimiser also rejects
-% expressions that can only raise an error, and folds away tests of new variables, which in SWI-Prolog 9.0
-% yields wrong code. So its work is kept only if it decompiles to the clause that it was given.
+% The optimiser compiles arithmetic. But it also rejects expressions that can only raise an error, and folds
+% away tests of new variables, which in SWI-Prolog 9.0 yields wrong code.
+% So its work is kept only if it decompiles to the clause that it was given.
 assert_optimised(End, Clause, Ref) :-
     (   setup_call_cleanup(set_prolog_flag(optimise, true),
                            catch(assert_at(End, Clause, Optimised), error(_, _), fail),
@@ -169,10 +172,10 @@ erase_clause(Ref) :-
             Body \== true
         ->  erase_numbered(Unit, Number)
         ;   retract(origin(Ref, _, _, _)),
-            erase(Ref)
+            erase_any(Ref)
         ),
         log_erased(Unit, Number)
-    ;   catch(erase(Ref), error(existence_error(_, _), _), fail)
+    ;   erase_any(Ref)
     ),
     !.
 
@@ -204,7 +207,7 @@ move_followers(Name, Arity, Unit) :-
     forall(member(Ref, Refs),
            ( written_clause(Ref, Clause),
              once(retract(origin(Ref, Other, Number, Line))),
-             erase(Ref),
+             erase_any(Ref),
              store(back, Clause, Other, Number, Line, _)
            )).
 

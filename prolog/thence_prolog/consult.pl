@@ -13,8 +13,9 @@
 :- use_module(expansion, [conditional/3, expanded/2, has_expansion_hooks/0]).
 :- use_module(guard, [guarded/1]).
 :- use_module(lint, [note_clause/2]).
+:- use_module(modules, [must_not_mix_modules/2]).
 :- use_module(policy, [must_be_assumable/1]).
-:- use_module(syntax, [necks_spaced/2, placing_errors/2, text_term/3, bind_variables/2, term_text/2]).
+:- use_module(syntax).
 :- use_module(units, [current_unit/1]).
 
 /** <module> Reading the user's text into the current unit
@@ -71,7 +72,8 @@ add_all(Terms, State) :-
     forall(member(Term, Terms), attempt(add(Term, 0:0, State), 0:0, State)).
 
 read_all(Input, State) :-
-    Input = input(_, _, Bindings),
+    Input = input(Stream, Text, Bindings),
+    ( sub_string(Text, 0, _, _, "#!") -> skip(Stream, 0'\n), nb_setarg(3, State, false) ; true ),
     repeat,
     catch(read_one(Input, State, Done), Ball, report(Ball, 0:0, State)),
     ( Done == true ; arg(4, State, Errors), most_remarks(Errors) ),
@@ -90,7 +92,8 @@ read_one(Input, State, Done) :-
     stream_position_data(line_count, Position, Line),
     (   Term == end_of_file
     ->  Done = true,
-        ( arg(7, State, []) -> true ; warn(Line:0, unclosed_if, "an :- if has no :- endif", []) )
+        ( arg(7, State, []) -> true ; warn(Line:0, unclosed_if, "an :- if has no :- endif", []) ),
+        attempt(end_source(Line:0, State), Line:0, State)
     ;   Names == [],
         State = state(Unit, _, _, _, _, Name/Arity, _),
         callable(Term),
@@ -98,9 +101,22 @@ read_one(Input, State, Done) :-
     ->  add_quickly(Unit, Term, Line)
     ;   stream_position_data(line_position, Position, Offset),
         Column is Offset + 1,
+        attempt(must_have_no_dots(Term), Line:Column, State),
         bind_present(Input, Names, State),
-        warn_of_singletons(Term, Names, Input, Line:Column),
+        (   is_checking(singleton, State)
+        ->  warn_of_singletons(Term, Names, Input, Line:Column)
+        ;   true
+        ),
         attempt(add(Term, Line:Column, State), Line:Column, State)
+    ).
+
+% A hook that has gathered something adds it at the end of the file.
+end_source(At, State) :-
+    (   has_expansion_hooks,
+        arg(1, State, Unit),
+        \+ memberchk(Unit, [told, scratch])
+    ->  add(end_of_file, At, State)
+    ;   true
     ).
 
 add_quickly(scratch, Fact, _) => assertz(kb:Fact).
@@ -195,6 +211,9 @@ add_expanded(Term, At, State) :-
     (   nonvar(Term),
         ( Term = (:- Directive) ; Term = (?- Directive) )
     ->  directive(Directive, At, State)
+    ;   Term == end_of_file,
+        has_expansion_hooks
+    ->  true
     ;   term_clauses(Term, Clauses),
         forall(member(Clause, Clauses), must_be_assumable(Clause)),
         At = Line:_,
@@ -214,8 +233,9 @@ note_predicate(Clause, At, State) :-
     (   ( Previous == Name/Arity ; Unit == told ; Unit == scratch )
     ->  true
     ;   trie_lookup(Seen, Name/Arity, How)
-    ->  warn_of_scatter(How, Name/Arity, At, Seen)
-    ;   trie_insert(Seen, Name/Arity, together)
+    ->  ( is_checking(discontiguous, State) -> warn_of_scatter(How, Name/Arity, At, Seen) ; true )
+    ;   must_not_mix_modules(Clause, Unit),
+        trie_insert(Seen, Name/Arity, together)
     ),
     nb_setarg(2, State, Name/Arity),
     (   ( has_expansion_hooks ; memberchk(Name, [::, <-, not]) )
@@ -229,6 +249,23 @@ warn_of_scatter(together, Indicator, At, Seen) :-
     (   memberchk(Indicator, [query/1, evidence/1, evidence/2, utility/2])
     ->  true
     ;   warn(At, discontiguous, "the clauses of ~q are not together", [Indicator])
+    ).
+
+is_checking(Style, state(_, _, _, _, Seen, _, _)) :-
+    \+ trie_lookup(Seen, style(Style), -).
+
+%!  set_style(+Style) is det.
+%
+%   As style_check/1, for the text being read.
+
+:- public set_style/1.
+
+set_style(Style) :-
+    (   nb_current('$thence_consulting', state(_, _, _, _, Seen, _, _)),
+        ground(Style),
+        Style =.. [Sign, Name]
+    ->  trie_update(Seen, style(Name), Sign)
+    ;   true
     ).
 
 %!  may_scatter(+Indicator) is det.
@@ -248,9 +285,13 @@ directive(Directive, At, State) :-
     ->  true
     ;   nb_setarg(3, State, false)
     ),
-    (   subsumes_term(initialization(_), Directive)
+    (   member(Form, [initialization(_), initialization(_, after_load)]),
+        subsumes_term(Form, Directive)
     ->  arg(1, Directive, Goal),
         assertz(postponed(Goal, At))
+    ;   subsumes_term(initialization(_, now), Directive)
+    ->  arg(1, Directive, Goal),
+        run(Goal, At)
     ;   subsumes_term(initialization(_, main), Directive)
     ->  warn(At, ignored_directive, "a knowledge base has no main program to run", [])
     ;   run(Directive, At)

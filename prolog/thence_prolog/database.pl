@@ -9,6 +9,7 @@
 :- use_module(declarations, [declare/1, own/2]).
 :- use_module(guard, [unguard_goal/2]).
 :- use_module(links, [predicate_kind/3]).
+:- use_module(static, [make_dynamic/1]).
 :- use_module(tables, [note_change/1]).
 :- use_module(units, [current_unit/1]).
 
@@ -47,7 +48,8 @@ is_scratch_head(Term) :-
     callable(Term),
     functor(Term, Name, Arity, _),
     own(Name, Arity),
-    current_unit(scratch).
+    current_unit(scratch),
+    make_dynamic(Term).
 
 add(End, Term) :-
     (   is_scratch_head(Term)
@@ -175,8 +177,10 @@ defined_head(Qualified) :-
 property(Qualified, Property) :-
     thence_guard:unqualified(Qualified, Head),
     (   defined_head(Head)
-    *-> member(Property, [defined, visible, dynamic, tabled, number_of_clauses(_), number_of_rules(_)]),
-        predicate_property(kb:Head, Property)
+    *-> (   member(Property, [defined, visible, dynamic])
+        ;   member(Property, [tabled, number_of_clauses(_), number_of_rules(_)]),
+            predicate_property(kb:Head, Property)
+        )
     ;   callable(Head),
         is_provided(Head),
         member(Property, [defined, visible, static, built_in])

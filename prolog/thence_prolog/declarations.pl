@@ -3,6 +3,7 @@
             declared/4,                 % ?Key, ?Declaration, ?Unit, ?Number
             is_declared/1,              % +Declaration
             undeclare/2,                % +Unit, ?Number
+            undeclare_flag/2,           % +Unit, +Flag
             own/2,                      % ?Name, ?Arity
             library_in_use/1,           % ?Library
             has_standard_syntax/0,
@@ -17,7 +18,7 @@
 :- use_module(control, [uninterrupted/1]).
 :- use_module(links).
 :- use_module(syntax, [set_operator/3, reset_operator/2, set_flag_value/2]).
-:- use_module(tables, [rules_changed/0]).
+:- use_module(tables, [note_effect/0, rules_changed/0]).
 :- use_module(units).
 
 /** <module> Everything about a program but its clauses
@@ -78,6 +79,7 @@ declare(Declaration) :-
     ).
 
 add_declaration(Declaration, Key, Subject, Unit) :-
+    note_effect,
     note(Subject),
     enforce(Declaration),
     forall(( supersedes(Declaration, Earlier), retract(declared(Key, Earlier, Unit, Old)) ),
@@ -90,12 +92,16 @@ supersedes(flag(Flag, _), flag(Flag, _)).
 supersedes(global(Key, _), global(Key, _)).
 
 %!  undeclare(+Unit, ?Number) is det.
+%!  undeclare_flag(+Unit, +Flag) is det.
 %
 %   Drop the declarations of Unit, or one of them. Call reconcile/1 afterwards.
 
 undeclare(Unit, Number) :-
     forall(retract(declared(_, Declaration, Unit, Number)),
            ( subject(Declaration, _, Subject), note(Subject) )).
+
+undeclare_flag(Unit, Flag) :-
+    forall(retract(declared([], flag(Flag, _), Unit, _)), note(flag(Flag))).
 
 subject(dynamic(Spec), Name, predicate(Name, Arity)) :- spec_predicate(Spec, Name, Arity).
 subject(table(Spec), Name, table(Name, Arity)) :- spec_predicate(Spec, Name, Arity).

@@ -8,7 +8,6 @@
 :- use_module(declarations, [declare/1, is_declared/1]).
 :- use_module(errors, [forbid/1]).
 :- use_module(links, [predicate_kind/3]).
-:- use_module(tables, [note_effect/0]).
 
 /** <module> Built-ins that declare things
 
@@ -20,6 +19,7 @@ They work alike in a directive, where the declaration joins the source, and in a
 thence_guard:replacement(dynamic(Specs)) :- each(declare_dynamic, Specs).
 thence_guard:replacement(discontiguous(Specs)) :- each(declare_dynamic, Specs).
 thence_guard:replacement(multifile(Specs)) :- each(declare_dynamic, Specs).
+thence_guard:replacement(thread_local(Specs)) :- each(declare_dynamic, Specs).
 thence_guard:replacement(table(Specs)) :- each(declare_table, Specs).
 thence_guard:replacement(op(Priority, Type, Names)) :- each(declare_operator(Priority, Type), Names).
 thence_guard:replacement(current_op(Priority, Type, Name)) :- visible_operator(Priority, Type, Name).
@@ -29,7 +29,11 @@ thence_guard:replacement(current_prolog_flag(Flag, Value)) :-
     current_prolog_flag(user:Flag, Value).
 thence_guard:replacement(module(Name, Exports)) :- declare_module(Name, Exports).
 thence_guard:replacement(use_module(Files)) :- each(require(use_module(Files)), Files).
-thence_guard:replacement(use_module(File, Imports)) :- require(use_module(File, Imports), File).
+thence_guard:replacement(use_module(File, Imports)) :- import(use_module(File, Imports), File, Imports).
+thence_guard:replacement(reexport(Files)) :- each(require(reexport(Files)), Files).
+thence_guard:replacement(reexport(File, Imports)) :- import(reexport(File, Imports), File, Imports).
+thence_guard:replacement(autoload(File)) :- require(autoload(File), File).
+thence_guard:replacement(autoload(File, Imports)) :- import(autoload(File, Imports), File, Imports).
 thence_guard:replacement(ensure_loaded(Files)) :- each(require(ensure_loaded(Files)), Files).
 thence_guard:replacement(consult(Files)) :- each(require(consult(Files)), Files).
 thence_guard:replacement(include(File)) :- require(include(File), File).
@@ -38,7 +42,7 @@ thence_guard:replacement(unknown(Action)) :- declare_flag(unknown, Action).
 thence_guard:replacement(meta_predicate(_)).
 thence_guard:replacement(public(_)).
 thence_guard:replacement(det(_)).
-thence_guard:replacement(style_check(_)).
+thence_guard:replacement(style_check(Style)) :- each(thence_consult:set_style, Style).
 thence_guard:replacement(encoding(_)).
 
 %!  is_declaration(+Directive) is semidet.
@@ -118,7 +122,6 @@ tabled(Spec, Checked) :-
     ;   indicator(Spec, Name/Arity),
         Checked = Name/Arity
     ),
-    note_effect,
     declare_change(dynamic(Name/Arity)).
 
 % Tabling calls the predicate of a lattice or a partial order itself, past the guard.
@@ -149,10 +152,11 @@ visible_operator(Priority, Type, Name) :-
 declare_flag(Flag, Value) :-
     (   atom(Flag),
         settable_flag(Flag, _)
-    ->  note_effect,
-        declare_change(flag(Flag, Value))
+    ->  declare_change(flag(Flag, Value))
     ;   atom(Flag),
-        memberchk(Flag, [optimise, verbose, answer_write_options, encoding])
+        memberchk(Flag, [ optimise, verbose, answer_write_options, encoding, generate_debug_info,
+                          last_call_optimisation, stack_limit, table_space, toplevel_print_anon
+                        ])
     ->  true
     ;   throw(error(permission_error(call, sandboxed, set_prolog_flag(Flag, Value)), _))
     ).
@@ -165,22 +169,39 @@ declare_module(Name, Exports) :-
     ;   forbid(module(Name, Exports))
     ).
 
+import(Goal, File, Imports) :-
+    require(Goal, File),
+    forall(( is_list(Imports), member(Import, Imports), subsumes_term(_ as _, Import) ), rename(File, Import)).
+
+rename(File, Spec as Alias) :-
+    indicator(Spec, Name/Arity),
+    length(Arguments, Arity),
+    Head =.. [Alias|Arguments],
+    Goal =.. [Name|Arguments],
+    ( File = library(Library), pure_library(Library) -> Body = Library:Goal ; Body = Goal ),
+    thence_guard:guarded(assertz((Head :- Body))).
+
 % Nothing is read from disk. A file may be named if it is a source of the knowledge base, and so loaded.
 require(Goal, File) :-
     (   ground(File),
-        File = library(Library)
-    ->  (   optional_library(Library)
+        File = library(Path)
+    ->  ( Path = clp/Library -> true ; Library = Path ),
+        (   optional_library(Library)
         ->  declare_change(library(Library))
         ;   ( pure_library(Library) ; built_in_library(Library) )
         ->  true
         ;   throw(error(permission_error(call, sandboxed, use_module(File)), _))
         )
-    ;   ( atom(File) ; string(File) ),
-        atom_string(Name, File),
+    ;   ( subsumes_term(_/_, File) -> arg(2, File, Last) ; Last = File ),
+        ( atom(Last) ; string(Last) ),
+        atom_string(Name, Last),
         python(is_source, [Name], true)
     ->  true
     ;   forbid(Goal)
     ).
 
+% What is harmless in these is there already.
 built_in_library(Library) :-
-    memberchk(Library, [apply_macros, date, debug, gensym, listing, statistics, strings, tabling]).
+    memberchk(Library, [ ansi_term, apply_macros, backcomp, date, debug, dicts, gensym, listing, main, plunit,
+                         prolog_code, quintus, readutil, statistics, strings, tabling, writef
+                       ]).

@@ -23,6 +23,7 @@ has_expansion_hooks :-
 %
 %   Term is part of an `:- if`, or lies in a branch that is skipped. Before and After say of each open
 %   `:- if`, innermost first, whether it is `taking` a branch, still `seeking` one, or `done`.
+%   A section of plunit's tests is skipped.
 
 conditional((:- if(Goal)), Before, After) =>
     ( is_skipping(Before) -> Branch = done ; branch(Goal, Branch) ),
@@ -32,6 +33,9 @@ conditional((:- elif(Goal)), [Last|Outer], After) =>
     After = [Branch|Outer].
 conditional((:- else), Before, After), Before \== [] => conditional((:- elif(true)), Before, After).
 conditional((:- endif), [_|Outer], After) => After = Outer.
+conditional((:- begin_tests(_)), Before, After) => After = [done|Before].
+conditional((:- begin_tests(_, _)), Before, After) => After = [done|Before].
+conditional((:- end_tests(_)), [_|Outer], After) => After = Outer.
 conditional(_, Before, After) => is_skipping(Before), After = Before.
 
 is_skipping([Branch|_]) :-

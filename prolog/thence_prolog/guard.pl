@@ -11,7 +11,7 @@
 :- use_module(arithmetic, [with_integer_shortcut/3]).
 :- use_module(control, [stop/1]).
 :- use_module(errors, [forbid/1]).
-:- use_module(links, [predicate_kind/3]).
+:- use_module(links, [predicate_kind/3, standard_provider/2]).
 :- use_module(policy, [is_restricted/0, must_respect_policy/1]).
 
 /** <module> The sandbox
@@ -201,12 +201,30 @@ is_direct(Closure, Extra) :-
 guarded(Goal) :-
     (   is_direct(Goal, 0)
     ->  call(kb:Goal)
+    ;   hidden_original(Goal, Original)
+    ->  call(Original)
     ;   unqualified(Goal, Plain),
         (   var(Plain)
         ->  throw(error(instantiation_error, _))
         ;   guard_goal(Plain, Safe),
             call(kb:Safe)
         )
+    ).
+
+% `lists:last/2` is the library's, even if the program has a last/2 of its own.
+:- public hidden_original/2.
+
+hidden_original(Qualified, Original) :-
+    subsumes_term(_:_, Qualified),
+    Qualified = Module:Goal,
+    atom(Module),
+    callable(Goal),
+    ( Module == system -> true ; pure_library(Module) ),
+    is_own(Goal),
+    (   \+ \+ clause(replacement(Goal), _)
+    ->  Original = ( ( is_restricted -> must_respect_policy(Goal) ; true ), replacement(Goal) )
+    ;   standard_provider(Goal, Provider),
+        Original = Provider:Goal
     ).
 
 guarded(G, A) :- ( is_direct(G, 1) -> call(kb:G, A) ; extended(G, [A]) ).
@@ -255,6 +273,7 @@ unqualified(Term, Plain) :-
 
 is_alias(user).
 is_alias(system).
+is_alias(prolog).
 is_alias(Module) :- pure_library(Module).
 is_alias(Module) :- optional_library(Module).
 is_alias(Module) :- thence_declarations:declared(Module, module(Module), _, _).

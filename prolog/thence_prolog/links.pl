@@ -1,5 +1,6 @@
 :- module(thence_links,
           [ predicate_kind/3,           % +Name, +Arity, -Kind
+            standard_provider/2,        % +Head, -Module
             link/2,                     % +Name, +Arity
             unlink/2,                   % +Name, +Arity
             load_library/1,             % +Library

@@ -6,6 +6,7 @@
             unpack/2,                   % +Name, +Arity
             unpack_unit/1,              % +Unit
             single_out/1,               % +Ref
+            single_out/2,               % +Unit, +Number
             erase_numbered/2,           % +Unit, ?Number
             erase_unit/1,               % +Unit
             expect_positions/1,         % +Head
@@ -14,13 +15,14 @@
 :- set_module(base(system)).
 :- use_module(library(lists), [member/2]).
 :- use_module(declarations, [declared/4]).
-:- use_module(units, [next_number/2, skip_numbers/1]).
+:- use_module(static, [erase_any/1, make_dynamic/1]).
+:- use_module(units, [next_number/2, skip_numbers/1, unit_place/3]).
 
 /** <module> Where each clause came from
 
 Noting a clause's origin takes as long as adding it, and more memory. So a long streak of facts of one
 predicate, one to a line, is noted as a count after an anchor: the last that has an origin of its own.
-Streaks are unpacked when their clauses are first needed one by one, as when one is retracted for good.
+To retract a few of them for good, a streak is cut. When many are needed one by one, it is unpacked.
 */
 
 %!  origin(?Ref, ?Unit, ?Number, ?Line) is nondet.
@@ -30,8 +32,6 @@ Streaks are unpacked when their clauses are first needed one by one, as when one
 :- dynamic origin/4.
 
 %!  streak(?Anchor, ?Name, ?Arity, ?Count) is nondet.
-%
-%   The streaks of a predicate are in the order of its clauses.
 
 :- dynamic streak/4.
 
@@ -101,10 +101,15 @@ end_streak :-
     nb_setarg(1, Open, none),
     nb_setarg(3, Open, none),
     (   Anchor \== none,
-        origin(Anchor, _, Number, _),
-        Last > Number
+        origin(Anchor, _, Number, _)
+    ->  add_streak(Anchor, Last - Number)
+    ;   true
+    ).
+
+add_streak(Anchor, Length) :-
+    Count is Length,
+    (   Count > 0
     ->  clause_property(Anchor, predicate(kb:Name/Arity)),
-        Count is Last - Number,
         assertz(streak(Anchor, Name, Arity, Count))
     ;   true
     ).
@@ -151,30 +156,62 @@ packed_predicate(Unit, Name, Arity) :-
     member(Name/Arity, Indicators).
 
 %!  single_out(+Ref) is semidet.
+%!  single_out(+Unit, +Number) is det.
 %
 %   See to it that a clause has an origin, and that no streak counts from it.
 
 single_out(Ref) :-
-    (   origin(Ref, _, _, _),
-        \+ streak(Ref, _, _, _)
-    ->  true
-    ;   clause_property(Ref, predicate(kb:Name/Arity)),
-        unpack(Name, Arity)
+    (   origin(Ref, _, _, _)
+    ->  ( streak(Ref, _, _, _) -> cut_streak(Ref, 1) ; true )
+    ;   place_in_streak(Ref, Anchor, Offset),
+        cut_streak(Anchor, Offset),
+        single_out(Ref)
+    ).
+
+single_out(Unit, Number) :-
+    (   origin(Ref, Unit, Number, _)
+    ->  single_out(Ref)
+    ;   streak(Anchor, _, _, Count),
+        origin(Anchor, Unit, First, _),
+        Offset is Number - First,
+        between(1, Count, Offset)
+    ->  cut_streak(Anchor, Offset),
+        single_out(Unit, Number)
+    ;   true
+    ).
+
+% The clause at Offset becomes an anchor. A cut walks the predicate, at about a hundredth of the cost of
+% unpacking it, so once cuts prove common it is unpacked.
+cut_streak(Anchor, Offset) :-
+    once(streak(Anchor, Name, Arity, Count)),
+    flag('$thence_cuts', Cuts, (Cuts + 1) mod 50),
+    (   Cuts =:= 49
+    ->  unpack(Name, Arity)
+    ;   once(retract(streak(Anchor, _, _, _))),
+        nth_clause(_, Start, Anchor),
+        Index is Start + Offset,
+        functor(Head, Name, Arity),
+        nth_clause(kb:Head, Index, Ref),
+        once(origin(Anchor, Unit, First, At)),
+        Number is First + Offset,
+        Line is At + Offset,
+        assertz(origin(Ref, Unit, Number, Line)),
+        add_streak(Anchor, Offset - 1),
+        add_streak(Ref, Count - Offset)
     ).
 
 %!  erase_numbered(+Unit, ?Number) is det.
 %
-%   Remove clauses whose predicates are unpacked.
+%   Remove clauses that have been singled out.
 
 erase_numbered(Unit, Number) :-
-    forall(retract(origin(Ref, Unit, Number, _)), erase(Ref)).
+    forall(retract(origin(Ref, Unit, Number, _)), erase_any(Ref)).
 
 %!  erase_unit(+Unit) is det.
 
 erase_unit(Unit) :-
     forall(packed_predicate(Unit, Name, Arity), empty_or_unpack(Unit, Name, Arity)),
-    forall(retract(origin(Ref, Unit, _, _)),
-           ignore(catch(erase(Ref), error(existence_error(_, _), _), true))).
+    forall(retract(origin(Ref, Unit, _, _)), ignore(erase_any(Ref))).
 
 empty_or_unpack(Unit, Name, Arity) :-
     (   declared(Name, dynamic(Name/Arity), Other, _),
@@ -182,6 +219,7 @@ empty_or_unpack(Unit, Name, Arity) :-
     ->  unpack(Name, Arity)
     ;   functor(Head, Name, Arity),
         retractall(streak(_, Name, Arity, _)),
+        make_dynamic(Head),
         retractall(kb:Head)
     ).
 
@@ -205,32 +243,35 @@ clause_position(Ref, File, Line) :-
     (   origin(Ref, Unit, _, At)
     ->  File = Unit,
         ( Unit == told -> Line = 0 ; Line = At )
-    ;   clause_property(Ref, predicate(kb:Name/Arity)),
-        findall(Anchor, streak(Anchor, Name, Arity, _), [First|More])
-    ->  Anchors =.. [anchors, First|More],
-        packed_position(Ref, Anchors, File, Line)
-    ;   File = assumed, Line = 0
-    ).
-
-packed_position(Ref, Anchors, File, Line) :-
-    (   nb_getval('$thence_changed', true)
+    ;   nb_getval('$thence_changed', true),
+        clause_property(Ref, predicate(kb:Name/Arity)),
+        streak(_, Name, Arity, _)
     ->  File = '', Line = 0
-    ;   nth_clause(_, Index, Ref),
-        functor(Anchors, _, Last),
-        last_before(Anchors, 1, Last, Index, Anchor),
-        nth_clause(_, Start, Anchor),
-        streak(Anchor, _, _, Count),
-        Offset is Index - Start,
-        between(1, Count, Offset)
+    ;   place_in_streak(Ref, Anchor, Offset)
     ->  once(origin(Anchor, File, _, At)),
         Line is At + Offset
     ;   File = assumed, Line = 0
     ).
 
+place_in_streak(Ref, Anchor, Offset) :-
+    clause_property(Ref, predicate(kb:Name/Arity)),
+    findall(Place-Each,
+            ( streak(Each, Name, Arity, _), origin(Each, Unit, Number, _), unit_place(Unit, Number, Place) ),
+            Pairs),
+    keysort(Pairs, [First|More]),
+    Anchors =.. [anchors, First|More],
+    functor(Anchors, _, Last),
+    nth_clause(_, Index, Ref),
+    last_before(Anchors, 1, Last, Index, Anchor),
+    nth_clause(_, Start, Anchor),
+    once(streak(Anchor, _, _, Count)),
+    Offset is Index - Start,
+    between(1, Count, Offset).
+
 % By bisection, because nth_clause/3 walks the predicate.
 last_before(Anchors, Low, High, Index, Anchor) :-
     Middle is (Low + High + 1) // 2,
-    arg(Middle, Anchors, Candidate),
+    arg(Middle, Anchors, _-Candidate),
     (   Low =:= High
     ->  Anchor = Candidate
     ;   nth_clause(_, Start, Candidate),

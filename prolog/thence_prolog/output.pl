@@ -52,12 +52,19 @@ thence_guard:replacement(format(Sink, Format, Arguments)) :- safe_format(Sink, F
 thence_guard:replacement(format_time(Name, Format, Time)) :-
     sink(Name, Sink),
     format_time(Sink, Format, Time).
+thence_guard:replacement(format_time(Name, Format, Time, Locale)) :-
+    sink(Name, Sink),
+    format_time(Sink, Format, Time, Locale).
 thence_guard:replacement(normalize_space(Name, Text)) :- sink(Name, Sink), normalize_space(Sink, Text).
 thence_guard:replacement(with_output_to(Name, Goal)) :-
     sink(Name, Sink),
     with_output_to(Sink, guarded(Goal)).
 thence_guard:replacement(print_message(Kind, Message)) :- print_words(Kind, Message).
+thence_guard:replacement(ansi_format(_, Format, Arguments)) :- safe_format(current_output, Format, Arguments).
 thence_guard:replacement(debug(_, _, _)).
+thence_guard:replacement(debug(_)).
+thence_guard:replacement(nodebug(_)).
+thence_guard:replacement(debugging(_)) :- fail.
 thence_guard:replacement(portray_clause(Clause)) :- print_clause(Clause).
 thence_guard:replacement(listing) :- print_predicates(_).
 thence_guard:replacement(listing(Spec)) :- print_predicates(Spec).

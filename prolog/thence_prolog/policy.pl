@@ -58,7 +58,7 @@ must_respect_policy(Goal) :-
     ->  arg(1, Goal, Clause),
         must_be_assumable(Clause)
     ;   memberchk(Name, [ abolish, erase, dynamic, discontiguous, multifile, table, set_prolog_flag, b_setval,
-                          nb_setval, flag, set_flag, recorda, recordz, set_random
+                          nb_setval, flag, set_flag, recorda, recordz, set_random, thread_local, reset_gensym
                         ])
     ->  refuse("call ~w/~d", [Name, Arity])
     ;   true

@@ -12,9 +12,10 @@
 :- use_module(guard, [guard_goal/2]).
 :- use_module(queue).
 :- use_module(scope).
-:- use_module(syntax, [text_term/3, bind_variables/2]).
+:- use_module(syntax, [text_term/3, bind_variables/2, must_have_no_dots/1]).
+:- use_module(tables, [is_disturbed/0]).
 :- use_module(toplevel, [answer_text/3]).
-:- use_module(wire, [must_cross/1, must_cross/2, name_variable/2]).
+:- use_module(wire, [flat_size/2, must_cross/1, must_cross/2, name_variable/2]).
 
 /** <module> Answering a goal
 
@@ -41,11 +42,14 @@ ask(Assumptions, Questions, Limit, WithText, OnTick, Pages) :-
 
 answer_all(Questions, Style, Pages) :-
     new_queue,
+    nb_getval('$thence_changed', Outer),
+    nb_setval('$thence_changed', false),
     (   Questions = [[_, _, _, 1]]
     ->  Isolate = call
     ;   Isolate = isolated
     ),
     forall(member(Question, Questions), answer(Question, Isolate, Style)),
+    nb_setval('$thence_changed', Outer),
     drain(Events),
     pages(Events, Pages).
 
@@ -53,10 +57,36 @@ answer([Text, Bound, Columns, Count], Isolate, Style) :-
     catch(( prepare(Text, Bound, Goal, Inputs, Outputs), guard_goal(Goal, Safe) ), Ball, true),
     (   var(Ball)
     ->  start_question(Outputs, Row),
-        forall(row(Columns, Count, Values),
-               answer_item(Isolate, solve(Inputs = Values, Safe, Outputs, Row, Style)))
+        Solve = solve(Safe, Outputs, Row, Style),
+        (   Count > 1, compound(Safe), arg(_, Safe, Argument), compound(Argument)
+        ->  Item = afresh(Solve)
+        ;   Item = Solve
+        ),
+        answer_rows(Columns-Count, Inputs, Item, Isolate)
     ;   start_question([], _),
-        forall(between(1, Count, _), answer_item(call, throw(Ball)))
+        forall(between(1, Count, _), answer_item(throw(Ball)))
+    ).
+
+% nb_setarg/3 could change a term of the goal for the items to come.
+afresh(Goal) :-
+    duplicate_term(Goal, Copy),
+    call(Copy).
+
+% Items share a snapshot until one leaves a trace in it.
+answer_rows(Rows, Inputs, Solve, Isolate) :-
+    (   Rows = _-0
+    ->  true
+    ;   call(Isolate, answer_undisturbed(Rows, Inputs, Solve, Rest)),
+        answer_rows(Rest, Inputs, Solve, Isolate)
+    ).
+
+answer_undisturbed(Columns-Count, Inputs, Solve, Rest) :-
+    heads_and_tails(Columns, Values, Tails),
+    \+ \+ ( Inputs = Values, answer_item(Solve) ),
+    Left is Count - 1,
+    (   ( Left =:= 0 ; is_disturbed )
+    ->  Rest = Tails-Left
+    ;   answer_undisturbed(Tails-Left, Inputs, Solve, Rest)
     ).
 
 start_question(Outputs, Row) :-
@@ -68,6 +98,7 @@ start_question(Outputs, Row) :-
 % Outputs is Name=Variable for each variable that is neither bound nor hidden by a leading underscore.
 prepare(Text, Bound, Goal, Inputs, Outputs) :-
     text_term(Text, Goal, Names),
+    must_have_no_dots(Goal),
     inputs(Bound, Inputs, Bindings),
     bind_variables(Bindings, Names),
     request_variables(Sent),
@@ -96,23 +127,15 @@ names_and_variables([], [], []).
 names_and_variables([Name=Variable|Pairs], [Name|Names], [Variable|Variables]) :-
     names_and_variables(Pairs, Names, Variables).
 
-row(Columns, Count, Values) :-
-    Count > 0,
-    heads_and_tails(Columns, Heads, Tails),
-    (   Values = Heads
-    ;   Rest is Count - 1,
-        row(Tails, Rest, Values)
-    ).
-
 heads_and_tails([], [], []).
 heads_and_tails([[Head|Tail]|Columns], [Head|Heads], [Tail|Tails]) :-
     heads_and_tails(Columns, Heads, Tails).
 
-answer_item(Isolate, Goal) :-
-    nb_setval('$thence_changed', false),
-    catch(call(Isolate, Goal), Ball, report(Ball)),
+answer_item(Goal) :-
+    catch(Goal, Ball, report(Ball)),
     (   nb_getval('$thence_changed', true)
-    ->  enqueue(note(changed, true))
+    ->  nb_setval('$thence_changed', false),
+        enqueue(note(changed, true))
     ;   true
     ),
     enqueue(end).
@@ -122,21 +145,24 @@ report(Ball) :-
     ball_failure(Ball, failure(Reason, Message, Details)),
     enqueue(note(failed, [Reason, Message, Details])).
 
-solve(Binding, Safe, Outputs, Row, style(Limit, WithText, OnTick)) :-
+solve(Safe, Outputs, Row, style(Limit, WithText, OnTick)) :-
     Found = found(0),
     (   b_setval('$thence_in_goal', true),
-        call(Binding),
+        '$tbl_set_delay_list'([]),
         prolog_current_choice(Choice),
-        interruptible('$wfs_call'(kb:Safe, kb:Delays), OnTick),
-        (   WithText == false, Delays == true, ground(Row)
-        ->  must_cross(Row, Bytes),
-            enqueue(Row)
+        interruptible(kb:Safe, OnTick),
+        '$tbl_delay_list'(Delays),
+        (   WithText == false, Delays == [], flat_size(Row, Bytes)
+        ->  Answer = Row
         ;   prolog_current_choice(Latest),
             ( Latest == Choice -> IsLast = true ; IsLast = false ),
             must_cross(Row, Bytes),
-            enqueue_in_full(Outputs, Row, Delays, WithText, IsLast)
+            (   WithText == false, Delays == [], ground(Row)
+            ->  Answer = Row
+            ;   enqueue_notes(Outputs, Row, Delays, WithText, IsLast, Answer)
+            )
         ),
-        ( is_full_after(Bytes) -> call(OnTick) ; true ),
+        enqueue_answer(Answer, Bytes, OnTick),
         Limit > 0,
         arg(1, Found, Before),
         Count is Before + 1,
@@ -146,9 +172,9 @@ solve(Binding, Safe, Outputs, Row, style(Limit, WithText, OnTick)) :-
     ;   true
     ).
 
-enqueue_in_full(Outputs0, Row0, Delays, WithText, IsLast) :-
+enqueue_notes(Outputs0, Row0, Delays, WithText, IsLast, Row) :-
     interruptible(residual_goals(Outputs0-Row0, Outputs-Row, Goals0)),
-    ( Delays == true -> Goals = Goals0 ; Goals = [undefined|Goals0] ),
+    ( Delays == [] -> Goals = Goals0 ; Goals = [undefined|Goals0] ),
     must_cross(Goals),
     (   WithText == true
     ->  answer_text(Outputs, Goals, Text),
@@ -160,8 +186,7 @@ enqueue_in_full(Outputs0, Row0, Delays, WithText, IsLast) :-
     (   Goals == []
     ->  true
     ;   enqueue(note(constraints, Goals))
-    ),
-    enqueue(Row).
+    ).
 
 name_variables(Outputs, Term) :-
     name_each(Outputs),
@@ -191,7 +216,7 @@ kept_answers(Text, Bindings, Limit, Page) :-
     prepared_goal(Text, Bindings, Goal, Outputs),
     guard_goal(Goal, Safe),
     start_question(Outputs, Row),
-    \+ \+ solve(true, Safe, Outputs, Row, style(Limit, true, true)),
+    \+ \+ solve(Safe, Outputs, Row, style(Limit, true, true)),
     enqueue(end),
     drain(Events),
     pages(Events, [Page]).
@@ -234,15 +259,14 @@ pages([variables(Names)|Events], Pages) :-
 
 split([], Count, _, Count, [], [], [], []).
 split([Event|Events], Answer, Item, Count, Rows, Ends, Notes, Later) :-
-    (   compound(Event),
-        compound_name_arity(Event, row, _)
-    ->  Rows = [Event|Rest],
-        Next is Answer + 1,
-        split(Events, Next, Item, Count, Rest, Ends, Notes, Later)
-    ;   Event == end
+    (   Event == end
     ->  Ends = [Answer|Rest],
         Next is Item + 1,
         split(Events, Answer, Next, Count, Rows, Rest, Notes, Later)
+    ;   compound_name_arity(Event, row, _)
+    ->  Rows = [Event|Rest],
+        Next is Answer + 1,
+        split(Events, Next, Item, Count, Rest, Ends, Notes, Later)
     ;   ( Event = output(Value) -> Kind = output ; Event = note(Kind, Value) )
     ->  Notes = [[Answer, Item, Kind, Value]|Rest],
         split(Events, Answer, Item, Count, Rows, Ends, Rest, Later)

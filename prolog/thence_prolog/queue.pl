@@ -2,7 +2,7 @@
           [ new_queue/0,
             enqueue/1,                  % +Event
             append_event/1,             % +Event
-            is_full_after/1,            % +Bytes
+            enqueue_answer/3,           % +Answer, +Bytes, :OnFull
             drain/1,                    % -Events
             drain_output/1              % -Text
           ]).
@@ -39,23 +39,26 @@ append_event(Event) :-
     b_getval('$thence_queue', Queue),
     (   Queue = queue(_, Last, _)
     ->  nb_setarg(2, Last, [Event]),
-        arg(2, Last, Added),
+        Last = [_|Added],
         nb_linkarg(2, Queue, Added)
     ;   true
     ).
 
-%!  is_full_after(+Bytes) is semidet.
+%!  enqueue_answer(+Answer, +Bytes, :OnFull) is det.
 %
-%   Count an answer of this size, and succeed if a page's worth has been counted since the last time.
+%   Add an answer of this size, and call OnFull if a page's worth has been added since the last time.
 
-is_full_after(Bytes) :-
+:- meta_predicate enqueue_answer(+, +, 0).
+
+enqueue_answer(Answer, Bytes, OnFull) :-
+    enqueue(Answer),
     b_getval('$thence_queue', Queue),
-    arg(3, Queue, Before),
+    Queue = queue(_, _, Before),
     Total is Before + Bytes,
     (   Total < 500000
-    ->  nb_setarg(3, Queue, Total),
-        fail
-    ;   nb_setarg(3, Queue, 0)
+    ->  nb_linkarg(3, Queue, Total)
+    ;   nb_linkarg(3, Queue, 0),
+        call(OnFull)
     ).
 
 drain(Events) :-

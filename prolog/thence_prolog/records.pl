@@ -9,7 +9,9 @@
 :- use_module(clauses).
 :- use_module(declarations).
 :- use_module(expansion, [has_expansion_hooks/0]).
+:- use_module(static, [make_static/0]).
 :- use_module(syntax, [stored_text/2, write_stored/1]).
+:- use_module(tables, [settle_tables/0]).
 :- use_module(units).
 
 /** <module> The stored form of a program
@@ -107,9 +109,9 @@ load_numbered(Numbers, Stream) :-
 %!  erase_numbers(+Unit, +Numbers, -Done) is det.
 
 erase_numbers(Unit, Numbers, true) :-
-    unpack_unit(Unit),
     forall(member(Number, Numbers),
-           (   origin(_, Unit, Number, _)
+           (   single_out(Unit, Number),
+               origin(_, Unit, Number, _)
            ->  erase_numbered(Unit, Number)
            ;   Unit == told
            ->  undeclare(told, Number)
@@ -143,7 +145,9 @@ finish_unit(Unit, true) :-
 settle(true) :-
     nb_setval('$thence_changed', false),
     abolish_all_tables,
-    reconcile(final).
+    reconcile(final),
+    settle_tables,
+    make_static.
 
 %!  is_standard(-Answer) is det.
 %

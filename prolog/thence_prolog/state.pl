@@ -22,6 +22,7 @@ thence_guard:replacement(flag(Key, Old, New)) :- update_flag(Key, Old, New).
 thence_guard:replacement(get_flag(Key, Value)) :- update_flag(Key, Value, Value).
 thence_guard:replacement(set_flag(Key, Value)) :- update_flag(Key, _, Value).
 thence_guard:replacement(gensym(Base, Atom)) :- next_symbol(Base, Atom).
+thence_guard:replacement(reset_gensym(Base)) :- atom_concat('$gs_', Base, Key), update_flag(Key, _, 0).
 thence_guard:replacement(recorda(Key, Value)) :- note_effect, asserta(record(Key, Value)).
 thence_guard:replacement(recorda(Key, Value, Ref)) :- note_effect, asserta(record(Key, Value), Ref).
 thence_guard:replacement(recordz(Key, Value)) :- note_effect, assertz(record(Key, Value)).

@@ -31,7 +31,8 @@ called_goal(Goal, Inner) :-
     compound(Goal),
     \+ is_users(Goal),
     (   Goal = _:_
-    ->  thence_guard:unqualified(Goal, Inner)
+    ->  \+ thence_guard:hidden_original(Goal, _),
+        thence_guard:unqualified(Goal, Inner)
     ;   Goal =.. [call, Closure|Extra]
     ->  thence_guard:with_arguments(Closure, Extra, Inner)
     ;   ( Goal = phrase(Body, List), Rest = [] ; Goal = phrase(Body, List, Rest) ),

@@ -2,6 +2,7 @@
           [ note_change/1,              % +Name
             note_effect/0,
             rules_changed/0,
+            is_disturbed/0,
             settle_tables/0
           ]).
 :- set_module(base(system)).
@@ -52,12 +53,29 @@ rules_changed :-
 %   At the end of a query, drop the tables unless the next one can use them.
 
 settle_tables :-
-    (   (   nb_getval('$thence_effects', true)
-        ;   statistics(table_space_used, Bytes),
-            Bytes > 128 << 20
-        )
+    (   is_disturbed
     ->  nb_setval('$thence_effects', false),
-        abolish_all_tables
+        abolish_all_tables,
+        settle_feeders
+    ;   true
+    ).
+
+%!  is_disturbed is semidet.
+%
+%   The query has left something that the next must not meet.
+
+is_disturbed :-
+    (   nb_getval('$thence_effects', true)
+    ->  true
+    ;   statistics(table_space_used, Bytes),
+        Bytes > 128 << 20
+    ).
+
+% Feeders found while a rule was retracted would miss what it calls, once it is back.
+settle_feeders :-
+    (   nb_getval('$thence_feeders', provisional(_))
+    ->  rules_changed,
+        ( current_transaction(_) -> true ; feeders(Names), nb_setval('$thence_feeders', settled(Names)) )
     ;   true
     ).
 
@@ -68,8 +86,8 @@ feeders(Names) :-
     (   Known == unknown
     ->  trie_new(Names),
         forall(thence_declarations:declared(Name, table(_), _, _), reach(Name, Names)),
-        nb_setval('$thence_feeders', Names)
-    ;   Names = Known
+        nb_setval('$thence_feeders', provisional(Names))
+    ;   arg(1, Known, Names)
     ).
 
 reach(Name, Names) :-

@@ -2,6 +2,7 @@
           [ term_wire/2,                % +Term, -Text
             wire_term/3,                % +Text, -Term, -Names
             name_variable/2,            % +Name, ?Variable
+            flat_size/2,                % +Compound, -Bytes
             must_cross/1,               % @Term
             must_cross/2                % @Term, -Bytes
           ]).
@@ -48,8 +49,7 @@ must_cross(Term) :-
 
 must_cross(Term, Bytes) :-
     (   compound(Term),
-        compound_name_arity(Term, _, Arity),
-        flat_size(Arity, Term, 8, Flat)
+        flat_size(Term, Flat)
     ->  Bytes = Flat
     ;   cyclic_term(Term)
     ->  fault('INVALID_TERM', "a cyclic term can be neither sent nor stored", [])
@@ -60,18 +60,23 @@ must_cross(Term, Bytes) :-
         Bytes is Room - Left
     ).
 
-flat_size(Index, Term, Bytes0, Bytes) :-
-    (   arg(Index, Term, Argument)
-    ->  (   atom(Argument)
-        ->  atom_length(Argument, Length),
-            Bytes1 is Bytes0 + Length + 8
-        ;   ( integer(Argument) -> abs(Argument) < 0x4000000000000000 ; float(Argument) ),
-            Bytes1 is Bytes0 + 16
-        ),
-        Previous is Index - 1,
-        flat_size(Previous, Term, Bytes1, Bytes)
-    ;   Bytes = Bytes0
-    ).
+%!  flat_size(+Compound, -Bytes) is semidet.
+%
+%   As must_cross/2, if every argument is an atom or a small number.
+
+flat_size(Compound, Bytes) :-
+    compound_name_arguments(Compound, _, Arguments),
+    flat_size(Arguments, 8, Bytes).
+
+flat_size([], Bytes, Bytes).
+flat_size([Argument|Arguments], Bytes0, Bytes) :-
+    (   atom(Argument)
+    ->  atom_length(Argument, Length),
+        Bytes1 is Bytes0 + Length + 8
+    ;   ( integer(Argument) -> abs(Argument) < 0x4000000000000000 ; float(Argument) ),
+        Bytes1 is Bytes0 + 16
+    ),
+    flat_size(Arguments, Bytes1, Bytes).
 
 % Python gets a subterm as often as it occurs, so sharing can hide a term of any size in a few cells.
 fits(Term, Depth, Room0, Room) :-

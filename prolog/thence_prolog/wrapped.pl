@@ -32,6 +32,7 @@ apply:maplist(4, ?, ?, ?, ?).
 apply:foldl(3, ?, ?, ?).
 apply:foldl(4, ?, ?, ?, ?).
 apply:foldl(5, ?, ?, ?, ?, ?).
+apply:foldl(6, ?, ?, ?, ?, ?, ?).
 apply:scanl(3, ?, ?, ?).
 apply:include(1, ?, ?).
 apply:exclude(1, ?, ?).
@@ -61,6 +62,7 @@ rbtrees:rb_fold(3, ?, ?, ?).
 rbtrees:rb_apply(?, ?, 2, ?).
 terms:mapargs(2, ?, ?).
 terms:mapsubterms(2, ?, ?).
+terms:foldsubterms(3, ?, ?, ?).
 when:when(?, 0).
 yall:'>>'(?, :).
 yall:'>>'(?, :, ?).
@@ -75,4 +77,6 @@ yall:'/'(?, :, ?, ?).
 dcg_high_order:sequence(3, ?, ?, ?).
 dcg_high_order:sequence(3, //, ?, ?, ?).
 dcg_high_order:sequence(//, 3, //, //, ?, ?, ?).
+dcg_high_order:foreach(0, //, ?, ?).
+dcg_high_order:foreach(0, //, //, ?, ?).
 dcg_high_order:optional(//, //, ?, ?).

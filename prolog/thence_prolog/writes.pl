@@ -8,6 +8,7 @@
 :- use_module(database, [retract_clause/1]).
 :- use_module(declarations, [own/2, release_tables/0]).
 :- use_module(lint, [doubtful_calls/1]).
+:- use_module(modules, [end_module/1]).
 :- use_module(query, [kept_answers/4]).
 :- use_module(queue).
 :- use_module(records).
@@ -56,6 +57,7 @@ consult_source(Unit, Text, Result) :-
 
 source_outcome(Unit, Text, [Remarks, Image]) :-
     consult_text(Text, [], Remarks, IsPlain),
+    end_module(Unit),
     (   ( IsPlain == true ; memberchk([error|_], Remarks) )
     ->  Image = none
     ;   interruptible(unit_image(Unit, Image))

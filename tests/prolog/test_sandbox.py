@@ -69,6 +69,16 @@ ROUTES = [
     "with_output_to(string(_), G)",
     "assertion(G)",
     "time(G)",
+    "findnsols(1, x, G, _, _)",
+    "call_residue_vars(G, _)",
+    "call_dcg({G}, _, _)",
+    "ansi_format([], '~@', [G])",
+    "foldsubterms([_,_,_]>>G, a, 0, _)",
+    "use_module(library(dcg/high_order)), phrase(foreach(G, []), _)",
+    "use_module(library(dcg/high_order)), phrase(foreach(true, {G}), _)",
+    "assertz(maplist(_, _)), apply:maplist(call, [G])",
+    "assertz(ignore(_)), system:ignore(G)",
+    "prolog:G",
     "assertz((p :- G)), p",
     "assertz((p(X) :- X)), p(G)",
     "assertz((p => G)), p",
@@ -116,6 +126,7 @@ def test_no_route_runs_a_forbidden_goal(route, mark):
         "catch(term_to_atom(_, '{|string(X)||a|}'), _, true)",
         "assertz((portray(_) :- G)), print(a)",
         "portray_clause((a :- G))",
+        "term_string(a, _, [portray_goal(G)])",
         "ignore(catch(format('~*c~`xt~8|~@', [1, 0'a, call(G, _, _)]), _, true))",
     ],
 )
@@ -209,7 +220,7 @@ def test_a_name_goes_back_to_the_sandbox_when_its_definition_goes(mark):
         ("write(a)", "with_output_to(atom(X), format('~t~4|'))"),
     ],
 )
-@pytest.mark.parametrize("ending", ["true", "throw(oops)"])
+@pytest.mark.parametrize("ending", ["true", "throw(oops)", "throw('$aborted')", "throw(unwind(halt(0)))"])
 def test_a_query_leaves_nothing_behind(change, probe, ending):
     text = ":- op(700, xfx, own_op).\n:- nb_setval(kept, f(1)).\np(1). p(2).\ntwice(a). twice(a)."
     program = program_of(text + "\n:- table q/1.\nq(X) :- p(X).")
@@ -219,6 +230,16 @@ def test_a_query_leaves_nothing_behind(change, probe, ending):
     assert values(program, probe) == before
     program.check([put("b.pl", f":- {change}, {ending}.")])
     assert values(program, probe) == before
+    goal = "atom_to_term(Text, _G, _Names), ignore(memberchk('X' = X, _Names)), _G"
+    texts = [probe, f"{change}, {ending}, fail", probe]
+    [page] = program.ask([Question(goal, {"Text": texts}, 3)])
+    assert page.columns == [before * 2]
+
+
+def test_the_items_of_a_batch_each_get_the_goal_as_it_was_written():
+    goal = "_C = count(0), arg(1, _C, X), nb_setarg(1, _C, N)"
+    [page] = Program().ask([Question(goal, {"N": [1, 2, 3]}, 3)])
+    assert page.columns == [[0, 0, 0]]
 
 
 def test_a_seed_ends_with_its_query():

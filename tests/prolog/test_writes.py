@@ -1,6 +1,7 @@
 """Writes are atomic, and every way of reaching a revision gives the same clauses in the same order."""
 
 from dataclasses import dataclass, field
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -186,6 +187,52 @@ def test_tabled_answers_are_never_stale():
     assert reached() == ["b", "g"]
 
 
+def test_tables_stay_fresh_after_a_query_has_retracted_a_rule():
+    program = program_of(":- table t/1.\nt(X) :- middle(X).\nmiddle(X) :- base(X).\nbase(1).")
+    assert program.answers("retract((middle(X) :- _))")
+    assert values(program, "t(_), assertz(base(2)), setof(Y, t(Y), X)") == [[1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("assertz(p(3))", [1, 2, 3]),
+        ("asserta((p(Y) :- Y = 0))", [0, 1, 2]),
+        ("retract(p(1))", [2]),
+        ("retract((p(2) :- _))", [1]),
+        ("retractall(p(_))", []),
+        ("clause(p(1), true, _R), erase(_R)", [2]),
+        ("forall(p(Y), assertz(p(Y)))", [1, 2, 1, 2]),
+    ],
+)
+def test_rules_can_change_although_they_are_compiled(change, expected):
+    text = "p(1).\np(2) :- q.\nq."
+    program = program_of(text)
+    assert values(program, f"once(({change})), p(X)") == expected
+    assert values(program, "p(X)") == [1, 2]
+    written = program_of(text).write([Run(change)])
+    follower = program_of(text)
+    follower.apply(written.change)
+    assert values(follower, "p(X)") == expected
+
+
+@pytest.mark.parametrize("count", [1, 5, 120])
+def test_retractions_from_long_runs_of_facts_keep_the_right_clauses_and_lines(count):
+    def source(name, start):
+        return put(name, "".join(f"p({start + line}).\n" if line != 400 else "\n" for line in range(1, 900)))
+
+    program = Program()
+    program.write([source("a.pl", 0), source("b.pl", 1000), Tell("p(0).")])
+    left = values(program, "p(X)")
+    for number in [202, 203, 899, *Random(count).sample(left[900:], count)]:
+        assert program.write([Retract(f"p({number})")]).retracted == 1
+        left.remove(number)
+    for copy in (program, restarted(program)):
+        assert values(copy, "p(X)") == left
+        for number in left[:-1:37]:
+            assert copy.clauses(Compound("p", number))[0].position.line == number % 1000
+
+
 def test_a_check_reports_every_fault_with_its_place():
     text = (
         "p(X, Y) :- qq(X).\nq(1).\np(1, 2).\nbad(.\natom_length(a, b).\n  :- fail.\n:- X is 1 / 0, q(X).\n7."
@@ -211,6 +258,35 @@ def test_sources_may_name_each_other_as_modules():
     main = put("main.pl", ":- use_module(util).\ngo(X) :- util:twice(2, X).")
     program.write([main, put("util.pl", ":- module(util, [twice/2]).\ntwice(X, Y) :- Y is 2 * X.")])
     assert values(restarted(program), "go(X)") == [4]
+
+
+def test_a_source_is_read_after_the_modules_that_it_imports():
+    main = put("main.pl", ':- use_module(lib/ops).\nann likes "tea".')
+    ops = ':- module(ops, [op(700, xfx, likes)]).\n:- set_prolog_flag(double_quotes, codes).\nown("a").'
+    program = Program()
+    program.write([main, put("ops.pl", ops)])
+    for copy in (program, restarted(program), imported(program)):
+        assert values(copy, "ann likes X ; own(X)") == [thence.String("tea"), [97]]
+
+
+def test_the_private_predicates_of_modules_are_never_merged():
+    program = program_of(":- module(a, [a/1]).\na(X) :- helper(X).\nhelper(a).", "a.pl")
+    fault = failure(Reason.UNSUPPORTED, program.write, [put("b.pl", "b(X) :- helper(X).\nhelper(b).")])
+    assert "helper/1 is also defined in a.pl" in fault.message
+    program.write([put("b.pl", ":- multifile helper/1.\nhelper(b).")])
+    assert values(program, "a(X)") == ["a", "b"]
+
+
+def test_functional_notation_on_dicts_is_refused_and_not_taken_for_a_term():
+    failure(Reason.UNSUPPORTED, program_of, "age(Person, Age) :- Age = Person.age.")
+    failure(Reason.UNSUPPORTED, Program().answers, "X = _{a: 1}.a")
+
+
+def test_a_script_may_have_a_first_line_for_the_shell_and_turn_warnings_off():
+    text = "#!/usr/bin/env swipl\n:- style_check([-singleton, -discontiguous]).\np(X).\nq.\np(1)."
+    program = Program()
+    assert not program.write([put("a.pl", text)]).warnings
+    assert len(restarted(program).answers("p(1)")) == 2
 
 
 @pytest.mark.parametrize(

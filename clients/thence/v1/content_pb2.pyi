@@ -151,7 +151,7 @@ Global___Tell: _TypeAlias = Tell  # noqa: Y015
 
 @_typing.final
 class Retract(_message.Message):
-    """Removes every clause that matches, whether it was told or came from a source."""
+    """Removes every match, whether it was told or came from a source. As with retract/1, a head matches only facts."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -179,7 +179,7 @@ class Retract(_message.Message):
     PATTERN_FIELD_NUMBER: _builtins.int
     BIND_FIELD_NUMBER: _builtins.int
     pattern: _builtins.str
-    """A head, such as "parent(tom, _)", or a whole rule."""
+    """A fact, such as "parent(tom, _)", or a rule. "parent(tom, _) :- _" matches facts and rules alike."""
     @_builtins.property
     def bind(self) -> _containers.MessageMap[_builtins.str, _term_pb2.Term]:
         """Values for the variables in `pattern`, bound as terms."""

@@ -1,8 +1,11 @@
 """A write in progress: its edits made in Prolog, and the change to store for them."""
 
+import re
 from collections import ChainMap
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from copy import copy
+from itertools import groupby
+from pathlib import PurePosixPath
 from typing import Any
 
 from thence.errors import Diagnostic, Error, Forbidden, InvalidInput, Position, Reason, error
@@ -18,6 +21,8 @@ from thence_kb.rules.replay import load_source
 TOLD_FILE = "<tell>"
 MAX_OUTPUT = 100_000
 
+_IMPORT = re.compile(r""":-\s*(?:use_module|ensure_loaded|reexport)\([\s'"]*(?:[\w.-]+/)*([\w.-]+)""")
+
 
 class Draft:
     """Make it outside a Prolog transaction, and call `make` inside one.
@@ -30,7 +35,6 @@ class Draft:
     ) -> None:
         self.diagnostics: list[Diagnostic] = []
         self._prolog = prolog
-        self._edits = edits
         self._stored = stored
         self._ends = copy(ends)
         self._keep_going = keep_going
@@ -41,17 +45,16 @@ class Draft:
         self._told = self._retracted = 0
         self._answers: Page | None = None
         self._output = ""
-        self._texts = [self._text_of(edit) for edit in edits]
-        for text in self._texts:
-            prolog.preload(text or "")
+        self._coming = {edit.source.name for edit in edits if isinstance(edit, PutSource)}
+        self._edits = [(edit, text) for edit in edits if (text := self._text_of(edit)) is not None]
+        for _, text in self._edits:
+            prolog.preload(text)
 
     def make(self) -> Written:
-        coming = {edit.source.name for edit in self._edits if isinstance(edit, PutSource)}
-        with self._prolog.offering("is_source", lambda file: is_source(file, self._stored, coming)):
-            for edit, text in zip(self._edits, self._texts, strict=True):
+        with self._prolog.offering("is_source", lambda file: is_source(file, self._stored, self._coming)):
+            for edit, text in _imports_first(self._edits):
                 try:
-                    if text is not None:
-                        self._edit(edit, text)
+                    self._edit(edit, text)
                 except (InvalidInput, Forbidden) as fault:
                     self._fail(fault)
         self._warn_of_calls(self._prolog.call("writes", "finish"))
@@ -167,8 +170,27 @@ class Draft:
         )
 
 
+def _imports_first(edits: list[tuple[Edit, str]]) -> Iterator[tuple[Edit, str]]:
+    """The edits in order, but that a source follows those loaded with it that it imports."""
+
+    def take(index: int) -> Iterator[tuple[Edit, str]]:
+        edit, text = waiting.pop(index)
+        for file in _IMPORT.findall(text) if waiting and isinstance(edit, PutSource) else ():
+            for other, (source, _) in list(waiting.items()):
+                if other in waiting and isinstance(source, PutSource) and _names(file, [source.source.name]):
+                    yield from take(other)
+        yield edit, text
+
+    for _, run in groupby(edits, key=lambda pair: isinstance(pair[0], PutSource)):
+        waiting = dict(enumerate(run))
+        while waiting:
+            yield from take(next(iter(waiting)))
+
+
+def _names(file: str, known: Container[str]) -> bool:
+    return any(PurePosixPath(file).name + ending in known for ending in ("", ".pl", ".pl.gz"))
+
+
 def is_source(file: str, *names: Container[str]) -> Term:
-    """Whether a file that a directive asks for is among the sources, and so needs no loading."""
-    name = file.removeprefix("./")
-    is_found = any(name + ending in known for ending in ("", ".pl", ".pl.gz") for known in names)
-    return "true" if is_found and not is_record(name) else "false"
+    """Whether a file that a directive asks for, in any folder, is a source and so needs no loading."""
+    return "true" if any(_names(file, known) for known in names) else "false"

@@ -182,3 +182,46 @@ same(X, Y) :- X #= Y.
 domain(X, D) :- put_attr(Y, user, D), X = Y.
 attr_unify_hook(D, V) :- ( get_attr(V, user, E) -> intersection(D, E, F), put_attr(V, user, F) ; memberchk(V, D) ).
 %? domain(X, [a, b]), domain(X, [b, c]), member(X, [a, b, c])
+
+%% a module with the usual preamble, and its tests
+:- module(shop, [total/2]).
+:- use_module(library(clp/clpfd)).
+:- use_module(library(lists), [append/3 as joined]).
+:- autoload(library(apply), [foldl/4]).
+:- set_prolog_flag(generate_debug_info, false).
+:- thread_local seen/1.
+:- initialization(assertz(seen(early)), now).
+:- multifile prolog:message//1.
+prolog:message(sold_out) --> ['Sold out'].
+total(Prices, Total) :- joined(Prices, [1], All), sum(All, #=, Total), seen(early).
+:- begin_tests(shop).
+test(empty) :- total([], 1).
+:- end_tests(shop).
+%? total([2, 3], T)
+
+%% predicates that wrap their namesakes in a library
+:- use_module(library(lists), []).
+last(List, Last) :- List \== [], lists:last(List, Found), Last = found(Found).
+ignore(Goal) :- write(trying), system:ignore(Goal).
+%? last([1, 2], X)
+%? ignore(fail)
+%? maplist(lists:last, [[1, 2]], X)
+
+%% an expansion that adds clauses at the end of the file
+:- dynamic colour_seen/1.
+term_expansion(colour(C), []) :- assertz(colour_seen(C)).
+term_expansion(end_of_file, [colours(Cs), end_of_file]) :- findall(C, retract(colour_seen(C)), Cs), Cs \== [].
+colour(red).
+colour(green).
+%? colours(Cs)
+
+%% less common built-ins
+:- use_module(library(dcg/high_order)).
+%? phrase(foreach(member(X, [1, 2]), [X], [and]), L)
+%? call_dcg(([a], [b]), L, [])
+%? term_string(T, "f(X, Y, X)", [variable_names(Names)])
+%? term_string('a b', S, [])
+%? findnsols(2, X, member(X, [a, b, c]), L, T)
+%? ansi_format([bold], "~w", [plain])
+%? gensym(a, _), reset_gensym(a), gensym(a, X)
+%? comma_list((a, b), L)
