@@ -3,10 +3,12 @@
 import itertools
 import json
 import os
+from types import SimpleNamespace
 
 import pytest
 
 import thence
+from tests.logic import twins
 from tests.service.servers import Server
 from thence import Source, Var
 from thence.formulas import Atom, Equal, Exists, ForAll, Iff, Implies
@@ -179,6 +181,13 @@ def test_running_out_of_time_is_a_verdict_and_progress_is_streamed(empty):
     assert empty.prove("P ∨ ¬P")
 
 
+def test_running_out_of_memory_is_a_verdict(monkeypatch):
+    sizes = itertools.count(1 << 28, 1 << 30)
+    monkeypatch.setattr("psutil.Process.memory_info", lambda _: SimpleNamespace(rss=next(sizes)))
+    result = twins.theory(ENDLESS).prove("P(I(A, A)) ∧ Q", seconds=60)
+    assert (result.verdict, result.szs_status) == ("unknown", "MemoryOut")
+
+
 def test_a_slip_in_the_goal_is_pointed_out(pets):
     assert pets.prove("Kils(Jack, Tunna) ∨ Owns(Jack)").warnings == [
         "Kils is in no premise; did you mean Kills?",
@@ -290,6 +299,9 @@ def test_the_command(cli, examples, tmp_path):
     done = cli("prove", problem, "--timeout", 20, "--tstp", env={**os.environ, "TPTP": str(tmp_path)})
     assert (done.returncode, done.stdout.splitlines()[0]) == (0, "% SZS status Theorem for socrates.p")
     assert "file('Axioms/men.ax', men)" in done.stdout
+    problem.rename(tmp_path / "socrates.tptp")
+    done = cli("prove", examples / "curiosity.fol", "socrates.tptp", cwd=tmp_path)
+    assert "unknown file extension" in done.stderr
     done = cli("prove", examples / "curiosity.fol", "Kills(x, Tuna)", "Cat(Jack)", "--json")
     assert (done.returncode, [r["verdict"] for r in json.loads(done.stdout)]) == (
         1,

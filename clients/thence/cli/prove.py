@@ -93,7 +93,8 @@ def _is_file(argument: str) -> bool:
     from thence.sources import Kind, Source
 
     extensions = {extension for kind in Kind for extension in kind.value}
-    return Source(argument, b"").extension in extensions or ("/" in argument and os.path.exists(argument))
+    is_path = ("/" in argument or "." in argument) and os.path.exists(argument)
+    return is_path or Source(argument, b"").extension in extensions
 
 
 @contextmanager

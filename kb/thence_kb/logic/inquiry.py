@@ -16,7 +16,7 @@ from thence_kb.logic.premises.selection import Library, Premises
 from thence_kb.logic.pursuit import Pursuit, vagueness
 from thence_kb.logic.results import Answer, Judgement, Progress, Verdict
 from thence_kb.logic.structures import Structure
-from thence_kb.logic.turns import Task, wall_clock
+from thence_kb.logic.turns import MemoryGauge, Task, wall_clock
 
 T = TypeVar("T")
 
@@ -70,6 +70,7 @@ class Inquiry:
         self._consistency = consistency
         self._report = report
         self._effort = Effort()
+        self._memory = MemoryGauge()
         self._started = self._reported = wall_clock()
         seconds = min(seconds, current().remaining())
         # Some time is kept for giving the answer.
@@ -84,9 +85,8 @@ class Inquiry:
             self._race(proof, disproof)
         decisive = disproof if disproof and disproof.refutations and not proof.refutations else proof
         notation = Notation([*self._premises.assumed, *decisive.selection.sentences, *goals])
-        judgement = Judgement(
-            Verdict.UNKNOWN, "GaveUp" if self._has_time() else "Timeout", notation, self._progress()
-        )
+        status = "GaveUp" if self._may_go_on() else "MemoryOut" if self._memory.is_full else "Timeout"
+        judgement = Judgement(Verdict.UNKNOWN, status, notation, self._progress())
         if not decisive.refutations:
             self._without_refutation(judgement, proof, goal)
         elif clash := self._clash(decisive, is_consistent=proof.is_exhausted and not proof.refutations):
@@ -117,7 +117,7 @@ class Inquiry:
     def _race(self, proof: Pursuit, disproof: Pursuit | None) -> None:
         proving, patience = Task(proof.turns()), self._patience
         disproving = Task(disproof.turns()) if disproof else None
-        while self._has_time() and not (proof.refutations or (disproof and disproof.refutations)):
+        while self._may_go_on() and not (proof.refutations or (disproof and disproof.refutations)):
             allowance = patience.disproof_share * (proving.spent - _HEAD_START)
             if proof.is_exhausted:
                 allowance = patience.disproof
@@ -130,7 +130,7 @@ class Inquiry:
             else:
                 proving.run()
         latest, found_at = None, 0.0
-        while proof.refutations and not proving.is_done and self._has_time():
+        while proof.refutations and not proving.is_done and self._may_go_on():
             if proof.refutations[-1] is not latest:
                 latest, found_at = proof.refutations[-1], proving.spent
             if proving.spent - found_at > max(patience.next_answer, found_at):
@@ -203,7 +203,7 @@ class Inquiry:
         ):
             pursuit = self._pursuit_of(sentences)
             self._briefly(pursuit.turns())
-            seconds = self._patience.afterthought if self._has_time() else 0
+            seconds = self._patience.afterthought if self._may_go_on() else 0
             known = Consistency(next(iter(pursuit.refutations), None), pursuit.is_exhausted, seconds)
             self._remember(sentences, known)
         return known
@@ -226,17 +226,17 @@ class Inquiry:
     def _briefly(self, turns: Generator[None, None, T]) -> T | None:
         task = Task(turns)
         with suppress(Timeout):
-            while task.spent < self._patience.afterthought and self._has_time() and not task.run():
+            while task.spent < self._patience.afterthought and self._may_go_on() and not task.run():
                 pass
         return task.result
 
-    def _has_time(self) -> bool:
+    def _may_go_on(self) -> bool:
         now = wall_clock()
         has_time = now - self._started < self._seconds
         if has_time and self._report and now - self._reported >= _REPORT_SECONDS:
             self._reported = now
             self._report(self._progress())
-        return has_time
+        return has_time and self._memory.has_room()
 
     def _progress(self) -> Progress:
         return Progress(wall_clock() - self._started, replace(self._effort))

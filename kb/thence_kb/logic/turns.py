@@ -9,6 +9,10 @@ from thence_kb import budget
 
 T = TypeVar("T")
 
+_WEIGHING_SECONDS = 0.05
+# Of the memory budget: what searches may take even in a process that was nearly full before them.
+_LEAST_SHARE = 0.15
+
 
 class _Clock:
     """A clock that stands still while the budget's does, as when kernels are compiled."""
@@ -28,6 +32,25 @@ class _Clock:
 wall_clock = _Clock(time.monotonic)
 # Shares are measured in work done, so that a busy machine does not change them.
 work_clock = _Clock(time.thread_time)
+
+
+class MemoryGauge:
+    """Each search keeps within the budget by itself. This sees that all of them together do."""
+
+    def __init__(self) -> None:
+        self.is_full = False
+        self._weighed_at = work_clock()
+        self._before = 0
+
+    def has_room(self) -> bool:
+        if not self.is_full and work_clock() - self._weighed_at >= _WEIGHING_SECONDS:
+            import psutil  # most proofs are over before it is needed
+
+            resident = psutil.Process().memory_info().rss
+            self._weighed_at, self._before = work_clock(), self._before or resident
+            allowed = budget.current().memory
+            self.is_full = resident > max(allowed, self._before + _LEAST_SHARE * allowed)
+        return not self.is_full
 
 
 class Task(Generic[T]):
