@@ -59,6 +59,9 @@ def test_numbers_in_unrelated_facts_show_that_several_things_exist(kb):
     kb.tell("age(ann, 30). age(bob, 31).")
     assert kb.prove("∃x, y: x ≠ y").verdict == "proved"
     assert kb.consistency(assuming="∀x: x = Ann").is_consistent is False
+    assert (
+        kb.prove("Rain", assuming="∀x: P(x); ∀x: P(x) ⇒ Q(x); ∀x: Q(x) ⇒ x = Ann").verdict == "inconsistent"
+    )
 
 
 def test_a_goal_knows_the_constants_that_are_declared_with_the_assumptions(kb):

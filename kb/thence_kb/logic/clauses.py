@@ -1,6 +1,6 @@
 """A clause is a disjunction of literals, true for every value of its variables. The empty one is false."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from thence_kb.logic.terms import ANSWER, EQUALS, App, Substitution, substitute_in, variables_of
@@ -37,10 +37,26 @@ def equates(clauses: Iterable[Clause]) -> bool:
 
 
 def bounds_domain(clauses: Iterable[Clause]) -> bool:
-    """Whether some clause equates anything at all with something, as x = a ∨ x = b does."""
-    for clause in clauses:
-        sides = {side for positive, atom in clause if positive and atom[0] == EQUALS for side in atom[1:]}
-        guards = (literal for literal in clause if not literal[0] and literal[1][0] != EQUALS)
-        if sides and {side for side in sides if isinstance(side, int)}.difference(clause_variables(guards)):
-            return True
-    return False
+    """Whether the clauses may forbid further things, as x = a ∨ x = b does.
+
+    A model can take a new thing that acts like an old one, except that some predicates are false of it.
+    Such a predicate guards its variables, unless a clause asserts it of a variable that has no guard.
+    """
+    clauses = list(clauses)
+    unbounded: set[str] = set()
+    while EQUALS not in unbounded:
+        found = {symbol for clause in clauses for symbol in _asserted_of_anything(clause, unbounded)}
+        if found <= unbounded:
+            return False
+        unbounded |= found
+    return True
+
+
+def _asserted_of_anything(clause: Clause, unbounded: set[str]) -> Iterator[str]:
+    guards = (
+        atom for positive, atom in clause if not (positive or atom[0] == EQUALS or atom[0] in unbounded)
+    )
+    guarded = {argument for atom in guards for argument in atom[1:] if isinstance(argument, int)}
+    for positive, atom in clause:
+        if positive and any(isinstance(argument, int) and argument not in guarded for argument in atom[1:]):
+            yield atom[0]
