@@ -15,28 +15,33 @@ from tests.service import trials
 from tests.service.servers import Server, running_postgres
 
 
-def faults() -> Iterator[tuple[object, ...]]:
+def fault_row(name: str, server: Server, fault: Callable[..., None], times: int) -> tuple[object, ...]:
     """A trial that lost, halved or repeated a write would raise, so each row stands for none."""
+    acknowledged, failures = trials.writes_under_faults(server, fault, times)
+    refused = ", ".join(f"{count:,} {reason}" for reason, count in failures.items())
+    return name, times, f"{acknowledged:,}", refused or "none"
 
-    def row(name: str, server: Server, fault: Callable[..., None], times: int) -> tuple[object, ...]:
-        acknowledged, failures = trials.writes_under_faults(server, fault, times)
-        refused = ", ".join(f"{count:,} {reason}" for reason, count in failures.items())
-        return name, times, f"{acknowledged:,}", refused or "none"
 
+def kills() -> Iterator[tuple[object, ...]]:
     with tempfile.TemporaryDirectory() as store, Server(store) as server:
-        yield row("kill -9 of server or workers, SQLite", server, trials.kill_server_or_workers(server), 200)
+        fault = trials.kill_server_or_workers(server)
+        yield fault_row("kill -9 of server or workers, SQLite", server, fault, 200)
     with running_postgres() as postgres:
         with Server(postgres.new_store()) as server:
-            yield row("the same, PostgreSQL", server, trials.kill_server_or_workers(server), 50)
+            yield fault_row("the same, PostgreSQL", server, trials.kill_server_or_workers(server), 50)
         with Server(postgres.new_store()) as server:
-            yield row(
-                "PostgreSQL stopped without a checkpoint", server, trials.restart_postgres(postgres), 50
-            )
+            fault = trials.restart_postgres(postgres)
+            yield fault_row("PostgreSQL stopped without a checkpoint", server, fault, 50)
+
+
+def full_disks() -> Iterator[tuple[object, ...]]:
     if os.geteuid() != 0:
         yield "full disk", 0, "not run", "mounting a small disk needs root"
         return
     with small_disk() as disk, Server(disk / "store") as server:
-        yield row("full disk, SQLite", server, lambda _: fill(disk, server), 200)
+        yield fault_row("full disk, SQLite", server, lambda _: fill(disk, server), 50)
+    with small_disk() as disk, running_postgres(disk) as postgres, Server(postgres.new_store()) as server:
+        yield fault_row("full disk, PostgreSQL", server, lambda _: fill(disk, server), 50)
 
 
 @contextmanager
@@ -88,12 +93,15 @@ def load(seconds: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["faults", "increments", "load"])
+    parser.add_argument("--only", choices=["kills", "disks", "increments", "load"])
     parser.add_argument("--seconds", type=float, default=600, help="of mixed load")
     arguments = parser.parse_args()
-    if arguments.only in (None, "faults"):
-        header = ["fault", "times", "writes acknowledged", "errors that callers saw"]
-        print_table("Faults under four writers: nothing lost, halved or repeated", header, faults())
+    for name, rows in (("kills", kills), ("disks", full_disks)):
+        if arguments.only in (None, name):
+            header = ["fault", "times", "writes acknowledged", "errors that callers saw"]
+            print_table(
+                f"{name.capitalize()}, under four writers: nothing lost, halved or repeated", header, rows()
+            )
     if arguments.only in (None, "increments"):
         header = ["servers", "clients", "increments", "conflicts retried"]
         print_table(
