@@ -15,7 +15,7 @@
 :- use_module(syntax, [text_term/3, bind_variables/2, must_have_no_dots/1]).
 :- use_module(tables, [is_disturbed/0]).
 :- use_module(toplevel, [answer_text/3]).
-:- use_module(wire, [flat_size/2, must_cross/1, must_cross/2, name_variable/2]).
+:- use_module(wire, [flat_size/3, must_cross/1, must_cross/2, name_variable/2]).
 
 /** <module> Answering a goal
 
@@ -90,8 +90,7 @@ answer_undisturbed(Columns-Count, Inputs, Solve, Rest) :-
     ).
 
 start_question(Outputs, Row) :-
-    names_and_variables(Outputs, Names, Variables),
-    compound_name_arguments(Row, row, Variables),
+    names_and_variables(Outputs, Names, Row),
     b_setval('$thence_variables', Names),
     enqueue(variables(Names)).
 
@@ -152,7 +151,7 @@ solve(Safe, Outputs, Row, style(Limit, WithText, OnTick)) :-
         prolog_current_choice(Choice),
         interruptible(kb:Safe, OnTick),
         '$tbl_delay_list'(Delays),
-        (   WithText == false, Delays == [], flat_size(Row, Bytes)
+        (   WithText == false, Delays == [], flat_size(Row, 8, Bytes)
         ->  Answer = Row
         ;   prolog_current_choice(Latest),
             ( Latest == Choice -> IsLast = true ; IsLast = false ),
@@ -252,7 +251,7 @@ pages([variables(Names)|Events], Pages) :-
     split(Events, 0, 0, Count, Rows, Ends, Notes, Later),
     (   Rows == [], Ends == [], Notes == []
     ->  Pages = Rest
-    ;   columns(Names, 1, Rows, Columns),
+    ;   columns(Names, Rows, Columns),
         Pages = [[Names, Count, Columns, Ends, Notes]|Rest]
     ),
     pages(Later, Rest).
@@ -263,7 +262,7 @@ split([Event|Events], Answer, Item, Count, Rows, Ends, Notes, Later) :-
     ->  Ends = [Answer|Rest],
         Next is Item + 1,
         split(Events, Answer, Next, Count, Rows, Rest, Notes, Later)
-    ;   compound_name_arity(Event, row, _)
+    ;   ( Event = [_|_] ; Event == [] )
     ->  Rows = [Event|Rest],
         Next is Answer + 1,
         split(Events, Next, Item, Count, Rest, Ends, Notes, Later)
@@ -274,13 +273,7 @@ split([Event|Events], Answer, Item, Count, Rows, Ends, Notes, Later) :-
         split([], Answer, Item, Count, Rows, Ends, Notes, _)
     ).
 
-columns([], _, _, []).
-columns([_|Names], Index, Rows, [Column|Columns]) :-
-    column(Rows, Index, Column),
-    Next is Index + 1,
-    columns(Names, Next, Rows, Columns).
-
-column([], _, []).
-column([Row|Rows], Index, [Value|Values]) :-
-    arg(Index, Row, Value),
-    column(Rows, Index, Values).
+columns([], _, []).
+columns([_|Names], Rows, [Column|Columns]) :-
+    heads_and_tails(Rows, Column, Rests),
+    columns(Names, Rests, Columns).

@@ -37,12 +37,13 @@ enqueue(Event) :-
 
 append_event(Event) :-
     b_getval('$thence_queue', Queue),
-    (   Queue = queue(_, Last, _)
-    ->  nb_setarg(2, Last, [Event]),
-        Last = [_|Added],
-        nb_linkarg(2, Queue, Added)
-    ;   true
-    ).
+    ( Queue == none -> true ; append_to(Queue, Event) ).
+
+append_to(Queue, Event) :-
+    Queue = queue(_, Last, _),
+    nb_setarg(2, Last, [Event]),
+    Last = [_|Added],
+    nb_linkarg(2, Queue, Added).
 
 %!  enqueue_answer(+Answer, +Bytes, :OnFull) is det.
 %
@@ -51,8 +52,9 @@ append_event(Event) :-
 :- meta_predicate enqueue_answer(+, +, 0).
 
 enqueue_answer(Answer, Bytes, OnFull) :-
-    enqueue(Answer),
+    flush_output(user_output),
     b_getval('$thence_queue', Queue),
+    append_to(Queue, Answer),
     Queue = queue(_, _, Before),
     Total is Before + Bytes,
     (   Total < 500000

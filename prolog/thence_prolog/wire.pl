@@ -2,7 +2,7 @@
           [ term_wire/2,                % +Term, -Text
             wire_term/3,                % +Text, -Term, -Names
             name_variable/2,            % +Name, ?Variable
-            flat_size/2,                % +Compound, -Bytes
+            flat_size/3,                % +List, +Bytes0, -Bytes
             must_cross/1,               % @Term
             must_cross/2                % @Term, -Bytes
           ]).
@@ -49,7 +49,8 @@ must_cross(Term) :-
 
 must_cross(Term, Bytes) :-
     (   compound(Term),
-        flat_size(Term, Flat)
+        compound_name_arguments(Term, _, Arguments),
+        flat_size(Arguments, 8, Flat)
     ->  Bytes = Flat
     ;   cyclic_term(Term)
     ->  fault('INVALID_TERM', "a cyclic term can be neither sent nor stored", [])
@@ -60,13 +61,9 @@ must_cross(Term, Bytes) :-
         Bytes is Room - Left
     ).
 
-%!  flat_size(+Compound, -Bytes) is semidet.
+%!  flat_size(+List, +Bytes0, -Bytes) is semidet.
 %
-%   As must_cross/2, if every argument is an atom or a small number.
-
-flat_size(Compound, Bytes) :-
-    compound_name_arguments(Compound, _, Arguments),
-    flat_size(Arguments, 8, Bytes).
+%   Add the size of List, if it has only atoms and small numbers.
 
 flat_size([], Bytes, Bytes).
 flat_size([Argument|Arguments], Bytes0, Bytes) :-
