@@ -171,7 +171,8 @@ declare_module(Name, Exports) :-
 
 import(Goal, File, Imports) :-
     require(Goal, File),
-    forall(( is_list(Imports), member(Import, Imports), subsumes_term(_ as _, Import) ), rename(File, Import)).
+    forall(( is_list(Imports), member(Import, Imports), subsumes_term(_ as _, Import) ),
+           rename(File, Import)).
 
 rename(File, Spec as Alias) :-
     indicator(Spec, Name/Arity),

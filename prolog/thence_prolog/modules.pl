@@ -30,7 +30,7 @@ must_not_mix_modules(Clause, Unit) :-
         clause(kb:Any, _, Ref),
         origin(Ref, Other, _, _)
     ->  fault('UNSUPPORTED',
-              "~q is also defined in ~w, and modules share one name space; rename it, or declare it multifile",
+              "~q is also defined in ~w, and modules share one name space; rename it or declare it multifile",
               [Name/Arity, Other])
     ;   true
     ).

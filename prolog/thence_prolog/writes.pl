@@ -6,7 +6,7 @@
 :- use_module(consult).
 :- use_module(control, [interruptible/1]).
 :- use_module(database, [retract_clause/1]).
-:- use_module(declarations, [own/2, release_tables/0]).
+:- use_module(declarations, [declared/4, own/2, release_tables/0, undeclare/2]).
 :- use_module(lint, [doubtful_calls/1]).
 :- use_module(modules, [end_module/1]).
 :- use_module(query, [kept_answers/4]).
@@ -27,11 +27,26 @@ removed, and what it printed. Ends is `[Back, Front]`, the next numbers for told
 
 %!  atomically(-Result) is det.
 %
-%   Call the function that Python has set aside, and keep its changes unless it raises.
+%   Call the function that Python has set aside, and keep its changes unless it raises. A transaction makes
+%   each assert half as dear again, so the first write does without: to undo it is to forget everything.
 
 atomically(Result) :-
-    call_cleanup(transaction(call_cleanup(python(body, [], Result), release_tables)),
-                 thence_records:settle(_)).
+    Body = call_cleanup(python(body, [], Result), release_tables),
+    (   ( declared(_, _, _, _) ; thence_units:rank(_, _) )
+    ->  Write = transaction(Body)
+    ;   Write = catch(Body, Ball, ( forget_everything, throw(Ball) ))
+    ),
+    call_cleanup(Write, thence_records:settle(_)).
+
+forget_everything :-
+    forall(( own(Name, Arity), functor(Own, Name, Arity) ), retractall(kb:Own)),
+    undeclare(_, _),
+    forall(( member(Module, [thence_origins, thence_units, thence_consult, thence_lint, thence_state]),
+             current_predicate(_, Module:Head),
+             \+ predicate_property(Module:Head, imported_from(_)),
+             predicate_property(Module:Head, dynamic)
+           ),
+           retractall(Module:Head)).
 
 edit(Unit, [Back, Front], Goal, [Outcome, Numbers, Text, Erased, Output]) :-
     abolish_all_tables,

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import thence
 from tests.prolog.support import failure, imported, program_of, put, restarted, values
 from thence import Compound, Position, Reason, Var
+from thence_kb.budget import Budget
 from thence_kb.edits import Change, RemoveSource, Retract, Run, Tell
 from thence_kb.rules.answers import Question
 from thence_kb.rules.program import Program
@@ -124,6 +125,21 @@ def test_the_stored_format_stays_readable():
         thence.String("s"),
         Compound("likes", "a", "b"),
     ]
+
+
+@pytest.mark.parametrize("ending", ["throw(no)", "repeat, fail"])
+def test_a_first_write_that_fails_leaves_nothing(ending):
+    text = ":- op(700, xfx, aa), nb_setval(k, 1), recordz(k, 1).\n:- initialization(assertz(p(late))).\n"
+    text += ":- table t/1.\nt(X) :- p(X), missing.\n" + "".join(f"p({n}).\n" for n in range(300))
+    program = Program()
+    program.answers("true")
+    with Budget(0.2), pytest.raises(thence.Error):
+        program.write([Tell("p(told)."), put("a.pl", f"{text}:- {ending}.")])
+    assert not program.predicates()
+    assert not program.answers("current_op(_, _, aa) ; nb_current(k, _) ; recorded(k, _)")
+    assert not program.write([put("b.pl", "p(b).\nt(1).\nt(1)."), put("a.pl", "p(a).")]).warnings
+    for copy in (program, restarted(program)):
+        assert values(copy, "p(X) ; t(X)") == ["b", "a", 1, 1]
 
 
 def test_a_directive_runs_once_so_that_workers_agree():
