@@ -19,6 +19,7 @@ bridge.py is the other half, and defines python_text/2.
 
 serve(Request, Reply) :-
     b_setval('$thence_on_tick', idle),
+    b_setval('$thence_alarms', []),
     catch(reply(Request, Reply), Ball, failure_reply(Ball, Reply)).
 
 reply(Request, Reply) :-

@@ -68,6 +68,11 @@ thence_guard:replacement(call_with_depth_limit(Goal, Limit, Result)) :-
 thence_guard:replacement(call_with_inference_limit(Goal, Limit, Result)) :-
     guard_goal(Goal, Safe),
     without_tabling(call_with_inference_limit(kb:Safe, Limit, Result)).
+thence_guard:replacement(call_with_time_limit(Seconds, Goal)) :-
+    (   thence_units:current_unit(scratch)
+    ->  thence_control:time_limited(Seconds, thence_guard:guarded(Goal))
+    ;   fault('FORBIDDEN_PREDICATE', "call_with_time_limit/2 is not allowed in a write", [])
+    ).
 thence_guard:replacement(assertion(Goal)) :-
     (   \+ \+ guarded(Goal)
     ->  true

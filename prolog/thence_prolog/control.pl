@@ -2,6 +2,7 @@
           [ interruptible/1,            % :Goal
             interruptible/2,            % :Goal, :OnTick
             uninterrupted/1,            % :Goal
+            time_limited/2,             % +Seconds, :Goal
             stop/1,                     % +Ball
             resume/1                    % +Ball
           ]).
@@ -19,7 +20,8 @@ resume/1.
 :- meta_predicate
     interruptible(0),
     interruptible(0, 0),
-    uninterrupted(0).
+    uninterrupted(0),
+    time_limited(+, 0).
 
 %!  interruptible(:Goal) is nondet.
 %!  interruptible(:Goal, :OnTick) is nondet.
@@ -43,6 +45,28 @@ with_tick(OnTick, Goal) :-
     call(Goal),
     b_setval('$thence_on_tick', Outer).
 
+%!  time_limited(+Seconds, :Goal) is semidet.
+%
+%   As call_with_time_limit/2. The first tick after the time is up throws, once.
+
+time_limited(Seconds, Goal) :-
+    get_time(Now),
+    Due is Now + Seconds,
+    b_getval('$thence_alarms', Outer),
+    b_setval('$thence_alarms', [alarm(Due)|Outer]),
+    ( Seconds > 0 -> once(Goal) ; throw(time_limit_exceeded) ),
+    b_setval('$thence_alarms', Outer).
+
+ring_alarms([]).
+ring_alarms([Alarm|Alarms]) :-
+    get_time(Now),
+    (   arg(1, Alarm, Due),
+        Due =< Now
+    ->  nb_setarg(1, Alarm, inf),
+        throw(time_limit_exceeded)
+    ;   ring_alarms(Alarms)
+    ).
+
 :- public tick/0.
 
 tick :-
@@ -51,7 +75,9 @@ tick :-
         prolog_current_frame(Frame),
         \+ is_delicate(Frame, none, 12)
     ->  catch(uninterrupted(OnTick), Ball, ( python(tick, [false], _), stop(Ball) )),
-        python(tick, [true], _)
+        python(tick, [true], _),
+        b_getval('$thence_alarms', Alarms),
+        ring_alarms(Alarms)
     ;   python(tick, [false], _)
     ).
 

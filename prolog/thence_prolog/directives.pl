@@ -204,5 +204,5 @@ require(Goal, File) :-
 % What is harmless in these is there already.
 built_in_library(Library) :-
     memberchk(Library, [ ansi_term, apply_macros, backcomp, date, debug, dicts, gensym, listing, main, plunit,
-                         prolog_code, quintus, readutil, statistics, strings, tabling, writef
+                         prolog_code, quintus, readutil, statistics, strings, tabling, time, writef
                        ]).

@@ -47,7 +47,12 @@ obstacles((If -> Then ; Else), Steps, Rest) =>
     ;   obstacles(If, Steps, Middle),
         obstacles(Else, Middle, Rest)
     ).
-obstacles((A ; B), Steps, Rest) => obstacles(A, Steps, Middle), obstacles(B, Middle, Rest).
+obstacles((A ; B), Steps, Rest) =>
+    obstacles(A, Steps, Middle),
+    (   \+ \+ succeeds(B)                   % so a cut in A kept it from being tried
+    ->  Middle = Rest
+    ;   obstacles(B, Middle, Rest)
+    ).
 obstacles((If -> Then), Steps, Rest) => obstacles((If, !, Then), Steps, Rest).
 obstacles((If *-> Then), Steps, Rest) => obstacles((If, Then), Steps, Rest).
 obstacles(once(Goal), Steps, Rest) => obstacles(Goal, Steps, Rest).

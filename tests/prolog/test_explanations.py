@@ -92,3 +92,8 @@ def test_a_huge_proof_is_cut_short():
     program = program_of("walk([]).\nwalk([_|T]) :- walk(T).")
     found = why(program, "numlist(1, 20000, _L), walk(_L)", {})
     assert found.is_truncated and len(found.steps) == 5000 and len(found.steps[1].text) < 400
+
+
+def test_a_branch_that_a_cut_kept_from_being_tried_is_not_blamed():
+    program = program_of("c(X) :- ( X > 0, !, fail ; true ).")
+    assert [step.text for step in why_not(program, "c(1)", {}).steps] == ["c(1)", "c(1)", "fail"]

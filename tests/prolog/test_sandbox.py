@@ -242,6 +242,15 @@ def test_the_items_of_a_batch_each_get_the_goal_as_it_was_written():
     assert page.columns == [[0, 0, 0]]
 
 
+def test_a_rule_may_set_a_time_limit_of_its_own(mark):
+    program = Program()
+    limited = "catch(call_with_time_limit(0.02, ({})), time_limit_exceeded, X = late)"
+    assert values(program, limited.format("repeat, fail") + ", sleep(0.05)") == ["late"]
+    assert values(program, "call_with_time_limit(60, member(X, [1, 2]))") == [1]
+    failure(Reason.FORBIDDEN_PREDICATE, program.answers, f"call_with_time_limit(60, {mark})")
+    failure(Reason.FORBIDDEN_PREDICATE, program.write, [Run(limited.format("true"))])
+
+
 def test_a_seed_ends_with_its_query():
     program = Program()
     draw = "X is random(1 << 60)"
