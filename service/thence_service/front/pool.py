@@ -74,9 +74,11 @@ class Pool:
         self, base: Base, at_revision: int | None, is_write: bool, check: Callable[[], None]
     ) -> Lease:
         """A worker that can reach the revision, calling `check` while waiting for one."""
-        waiter = _Waiter(base, at_revision, is_write)
         with self._lock:
             crew = self._crews[base.id]
+            if not crew.waiting and (lease := self._lease_idle(crew, base, at_revision, is_write)):
+                return lease
+            waiter = _Waiter(base, at_revision, is_write)
             crew.waiting.append(waiter)
             self._match(crew)
         return self._wait(crew, waiter, check)
@@ -194,7 +196,7 @@ class Pool:
             bisect.insort(self._shut_out, waiter, key=lambda other: other.since)
 
     def _make_room(self, crew: _Crew, waiter: _Waiter) -> bool:
-        if not self._has_share(crew, waiter):
+        if not self._has_share(crew, waiter.is_write):
             return self._evict_stalled({waiter.base.id: crew})
         if crew.size > self._limits.workers_per_kb:
             return self._evict({waiter.base.id: crew})
@@ -261,19 +263,21 @@ class Pool:
         for waiter in waiters:
             if not crew.idle:
                 return
-            if self._has_share(crew, waiter) and (worker := self._take_idle(crew, waiter.at_revision)):
-                crew.last_served_a_write = waiter.is_write
-                self._serve(crew, waiter, self._lease(worker, waiter.base.id))
+            if lease := self._lease_idle(crew, waiter.base, waiter.at_revision, waiter.is_write):
+                self._serve(crew, waiter, lease)
 
-    def _has_share(self, crew: _Crew, waiter: _Waiter) -> bool:
-        return waiter.is_write or crew.busy < self._limits.workers_per_kb
+    def _has_share(self, crew: _Crew, is_write: bool) -> bool:
+        return is_write or crew.busy < self._limits.workers_per_kb
 
-    def _take_idle(self, crew: _Crew, at_revision: int | None) -> WorkerProcess | None:
+    def _lease_idle(self, crew: _Crew, base: Base, at_revision: int | None, is_write: bool) -> Lease | None:
+        if not self._has_share(crew, is_write):
+            return None
         for worker in sorted(crew.idle, key=lambda worker: (-worker.revision, -worker.idle_since)):
             if at_revision is None or worker.revision <= at_revision:
                 crew.idle.remove(worker)
                 if worker.is_alive():
-                    return worker
+                    crew.last_served_a_write = is_write
+                    return self._lease(worker, base.id)
                 self._retire(crew, worker)
         return None
 

@@ -13,7 +13,7 @@ from thence_service.limits import Limits
 
 _TICK_SECONDS = 0.025
 _TICKS_PER_WEIGHING = 4
-_TICKS_PER_TIDYING = 40
+_TICKS_PER_TIDYING = 8
 
 log = logging.getLogger("thence")
 

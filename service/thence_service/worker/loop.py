@@ -33,6 +33,8 @@ from thence_service.worker.context import Context
 
 # The rest of a worker's memory is for the knowledge base itself and the libraries.
 _SHARE_FOR_WORK = 0.75
+# A new worker that no one wants for this long is the spare.
+_SPARE_SECONDS = 0.05
 
 
 class Worker:
@@ -49,6 +51,8 @@ class Worker:
 
     def serve(self) -> None:
         with suppress(EOFError, ConnectionError):
+            if not self._front.poll(_SPARE_SECONDS):
+                _boot_prolog()
             while True:
                 message = receive(self._front)
                 if isinstance(message, Precompile):
@@ -118,6 +122,16 @@ class Worker:
                 if self._running and self._running[0] == self._last_cancelled:
                     self._running[1].cancel()
         os._exit(0)
+
+
+def _boot_prolog() -> None:
+    """Most knowledge bases need it. If it cannot start, the first request to need it will say why."""
+    from thence_kb.rules.engine import engine
+
+    for area in ("content", "prolog"):
+        importlib.import_module(f"thence_service.handlers.{area}")
+    with suppress(Error):
+        engine()
 
 
 @functools.cache
