@@ -56,8 +56,7 @@ class Bridge:
             raise RuntimeError("Prolog may only be used by the thread that first used it")
         library = self._library
         request = wire.write([module, name, *arguments])
-        frame = library.PL_open_foreign_frame()
-        try:
+        with self._frame():
             handles = library.PL_new_term_refs(2)
             self._put(handles, request)
             if not library.PL_call_predicate(None, _CATCH_EXCEPTION, self._serve, handles):
@@ -67,8 +66,6 @@ class Bridge:
                     raise self.exception("PYTHON", String(""), [])
                 raise error(Reason.OUT_OF_MEMORY, "the reply does not fit in Prolog's stacks")
             reply: Any = wire.read(self._get(handles + 1))
-        finally:
-            library.PL_discard_foreign_frame(frame)
         if len(reply) == 1:
             return reply[0]
         raise self.exception(*reply)
@@ -87,15 +84,23 @@ class Bridge:
             raise missing("its standard packages do not load")
 
     def _run(self, goal: str) -> bool:
-        library = self._library
+        library, text = self._library, goal.encode()
+        with self._frame():
+            handle = library.PL_new_term_refs(1)
+            is_read = library.PL_put_term_from_chars(handle, _REP_UTF8, len(text), text)
+            return bool(is_read and library.PL_call(handle, None))
+
+    @contextmanager
+    def _frame(self) -> Iterator[None]:
+        """Frees a call's terms, and its text buffers, which Prolog frees itself only inside a predicate."""
+        library, mark = self._library, ctypes.c_size_t()
+        library.PL_mark_string_buffers(mark)
         frame = library.PL_open_foreign_frame()
-        handle = library.PL_new_term_refs(1)
-        text = goal.encode()
-        done = library.PL_put_term_from_chars(handle, _REP_UTF8, len(text), text) and library.PL_call(
-            handle, None
-        )
-        library.PL_discard_foreign_frame(frame)
-        return bool(done)
+        try:
+            yield
+        finally:
+            library.PL_discard_foreign_frame(frame)
+            library.PL_release_string_buffers_from_mark(mark)
 
     def _put(self, handle: int, text: str) -> None:
         try:
@@ -193,4 +198,6 @@ def _declare_types(library: ctypes.CDLL) -> None:
     library.PL_unify_chars.argtypes = [_Handle, ctypes.c_int, size, ctypes.c_char_p]
     library.PL_put_term_from_chars.argtypes = [_Handle, ctypes.c_int, size, ctypes.c_char_p]
     library.PL_get_nchars.argtypes = [_Handle, ctypes.POINTER(size), ctypes.POINTER(pointer), ctypes.c_uint]
+    library.PL_mark_string_buffers.argtypes = [ctypes.POINTER(size)]
+    library.PL_release_string_buffers_from_mark.argtypes = [size]
     library.PL_free.argtypes = [pointer]

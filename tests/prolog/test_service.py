@@ -3,6 +3,8 @@
 import asyncio
 import itertools
 import json
+import subprocess
+import sys
 import threading
 from collections import deque
 from fractions import Fraction
@@ -194,6 +196,20 @@ def test_memory_stays_steady(family):
         early = resident()
         deque(itertools.islice(answers, 500_000), 0)
         assert resident() - early < 30 << 20
+
+
+def test_a_query_leaves_no_memory_behind():
+    script = """
+import psutil
+from thence_kb.rules.program import Program
+program, goal, sizes = Program(), "X = 1" + " " * 2000, []
+for _ in range(3):
+    for _ in range(4000):
+        program.answers(goal)
+    sizes.append(psutil.Process().memory_info().rss)
+assert sizes[2] - sizes[1] < 1 << 20, sizes
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
 def test_the_command_line(cli, examples):

@@ -1,6 +1,7 @@
 """A worker's life: catch up, handle a job, and again."""
 
 import functools
+import gc
 import importlib
 import os
 import pickle
@@ -60,11 +61,12 @@ class Worker:
                     os.nice(10)
                     compile_all()
                     return
-                send(
-                    self._front,
-                    self._catch_up(message) if isinstance(message, CatchUp) else self._run(message),
-                )
-                del message  # it may be large
+                reply = self._catch_up(message) if isinstance(message, CatchUp) else self._run(message)
+                send(self._front, reply)
+                has_failed = isinstance(reply, Failed)
+                del message, reply  # they may be large
+                if has_failed:
+                    gc.collect(1)  # an exception's frames form cycles, which may hold whole pages
 
     def _catch_up(self, message: CatchUp) -> Done | Failed:
         try:
