@@ -83,12 +83,10 @@ def load(seconds: float) -> None:
         p50, p99, memory, counts = trials.mixed_load(server, seconds, clients=32, bases=200)
     title = f"{seconds:g} s of mixed load: 32 clients, 200 knowledge bases, no wrong answer"
     row = [*(f"{count:,}" for count in counts.values()), duration(p50), duration(p99)]
-    print_table(title, [*counts, "lookup p50", "lookup p99"], [row])
+    print_table(title, [*(action.replace("_", " ") for action in counts), "lookup p50", "lookup p99"], [row])
     tenths = [f"{seconds * tenth / 10:g} s" for tenth in range(1, 11)]
-    series = zip(("front", "workers"), zip(*memory, strict=True), strict=True)
-    print_table(
-        "Memory under that load, MiB", ["", *tenths], [[n, *(s >> 20 for s in sizes)] for n, sizes in series]
-    )
+    series = zip(("front, MiB", "workers, MiB", "number of workers"), *memory, strict=True)
+    print_table("Memory under that load", ["", *tenths], series)
 
 
 def main() -> None:

@@ -168,7 +168,8 @@ def mixed_load(server, seconds, clients, bases):
         for _ in range(10):
             time.sleep(seconds / 10)
             front = psutil.Process(server.process.pid).memory_info().rss
-            memory.append((front, sum(map(_proportional_memory, server.workers()))))
+            workers = server.workers()
+            memory.append((front >> 20, sum(map(_proportional_memory, workers)) >> 20, len(workers)))
     percentiles = statistics.quantiles(latencies, n=100)
     return percentiles[49], percentiles[98], memory, counts
 
