@@ -70,6 +70,17 @@ def test_a_bad_row_gets_its_own_error(net):
         scores[0]
 
 
+def test_a_row_of_another_width_gets_its_own_error(net):
+    table = csv('Age,Smoker\n30\n30,no\n"a\nb",no,3\n30,yes\n30,no\n,\n30,no,1\n')
+    seen = []
+    scores = net.score(table, "Visits", progress=lambda *counts: seen.append(counts))
+    reasons = {row: (fault.reason, fault.position.line) for row, fault in scores.errors.items()}
+    assert reasons == {row: (Reason.INVALID_TABLE, line) for row, line in ((0, 2), (2, 4), (6, 9))}
+    expected = [np.nan, 0.6, np.nan, 0.2, 0.6, 0.52, np.nan]
+    assert scores.column("Visits", "0") == pytest.approx(expected, nan_ok=True)
+    assert seen[-1] == (7, 7)
+
+
 def test_pages_keep_the_order_and_report_progress(net):
     smokers = np.random.default_rng(0).choice(["yes", "no", "maybe"], 20_000, p=[0.5, 0.499, 0.001])
     table, seen = {"id": np.arange(20_000), "Smoker": smokers}, []

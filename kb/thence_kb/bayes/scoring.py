@@ -73,9 +73,8 @@ def score_pages(
     most = max(1, min(_MOST_ROWS_PER_PAGE, _NUMBERS_PER_PAGE // max(1, nothing.probabilities.shape[1])))
     size = min(_FIRST_PAGE, most)
     nodes, batch = [variables.nodes[variable] for variable in variables.numbers(names)], None
-    for batch in table.batches(
-        [*evidence.values(), *(others.values() if echo else ())] or [0], keep_blank=True
-    ):
+    wanted = [*evidence.values(), *(others.values() if echo else ())] or [0]
+    for batch in table.batches(wanted, keep_blank=True, keep_misfits=True):
         rows = _states(variables, names, batch)
         cells = {c.name: [cell or "" for cell in c.cells()] for c in batch.columns[len(names) :] if echo}
         page = slice(0, 0)
@@ -87,6 +86,11 @@ def score_pages(
             yield _with_errors(scores, batch, page.start, rows[page], nodes)
     if batch is None:
         yield nothing
+
+
+def count_cases(table: Table) -> int:
+    """How many rows `score_pages` will answer."""
+    return sum(map(len, table.batches([0], keep_blank=True, keep_misfits=True)))
 
 
 def _evidence_columns(variables: Variables, table: Table, ignore: Sequence[str]) -> dict[str, int]:
@@ -160,16 +164,18 @@ def _meanings(variables: Variables, variable: int, column: Column) -> Rows:
 
 def _with_errors(scores: Scores, batch: Batch, first: int, rows: Rows, nodes: list[Node]) -> Scores:
     is_unknown = rows == _UNKNOWN
+    lines = batch.lines[first : first + len(rows)].tolist() if batch.misfits else []
+    faults = scores.errors | {row: batch.misfits[at] for row, at in enumerate(lines) if at in batch.misfits}
     failed = sorted(
         {
             *np.flatnonzero(is_unknown.any(axis=1) | (scores.log_evidence == -math.inf)).tolist(),
-            *scores.errors,
+            *faults,
         }
     )
     scores.log_evidence[failed] = scores.probabilities[failed] = math.nan
     errors = {}
     for row in failed:
-        fault = scores.errors.get(row, _IMPOSSIBLE)
+        fault = faults.get(row, _IMPOSSIBLE)
         if is_unknown[row].any():
             place = int(is_unknown[row].argmax())
             column = batch.columns[place]

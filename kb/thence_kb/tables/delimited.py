@@ -5,6 +5,7 @@ import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import pyarrow
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from thence.errors import Position, Reason, error
+from thence.errors import Error, Position, Reason, error
 from thence_kb.tables.layout import find_layout
 from thence_kb.tables.stray_rows import check_end, repeated_headers
 from thence_kb.tables.table import Batch, Column, ColumnType, Table, recoded
@@ -32,15 +33,19 @@ class DelimitedTable(Table):
         self._keys = [str(index) for index in range(len(layout.names))]
         self._convert = csv.ConvertOptions(column_types=dict.fromkeys(self._keys, _CODED))
 
-    def _batches(self, chosen: Sequence[int], keep_blank: bool) -> Iterator[Batch]:
+    def _batches(self, chosen: Sequence[int], keep_blank: bool, keep_misfits: bool) -> Iterator[Batch]:
         waiting = np.empty(0, np.int64)  # blank rows that may turn out to be the file's last
         for line, text, parsing in self._blocks():
             batch = self._batch(*parsing.result(), line)
+            if batch.misfits and not keep_misfits:
+                raise next(iter(batch.misfits.values()))
             self._check_unnamed(batch)
             batch = batch.select(~repeated_headers(batch))
             blank = _blank_rows(batch)
             check_end(batch, blank, is_whole=line == self._layout.lines_above + 1)
-            batch = Batch(self.name, tuple(batch.columns[self._named[at]] for at in chosen), batch.lines)
+            batch = replace(batch, columns=tuple(batch.columns[self._named[at]] for at in chosen))
+            if batch.misfits:
+                batch, blank = _with_misfits(batch, blank)
             kept = ~blank
             if keep_blank and kept.any() and len(waiting):
                 yield _blank_batch(batch, waiting)
@@ -87,7 +92,7 @@ class DelimitedTable(Table):
         names = self._layout.names
         columns = tuple(self._column(name, cells, heights) for name, cells in zip(names, parsed, strict=True))
         if misfits:
-            return Batch(self.name, columns, self._lines_around(misfits, heights, line))
+            return Batch(self.name, columns, *self._lines_around(misfits, heights, line))
         return Batch(self.name, columns, line + np.cumsum(heights) - heights)
 
     def _column(self, name: str, cells: Any, heights: NDArray[np.int64]) -> Column:
@@ -104,13 +109,17 @@ class DelimitedTable(Table):
             labels = list(map(_tidy, labels))
         return Column(name, *recoded(labels, codes), ColumnType.UNTYPED, self._layout.style)
 
-    def _lines_around(self, misfits: list[Any], heights: NDArray[np.int64], line: int) -> NDArray[np.int64]:
-        """The rows' lines, given the rows of another width between them, which must be blank."""
+    def _lines_around(
+        self, misfits: list[Any], heights: NDArray[np.int64], line: int
+    ) -> tuple[NDArray[np.int64], dict[int, Error]]:
+        """The rows' lines, and the faults of the rows of another width between them that are not blank."""
         fits = np.ones(len(heights) + len(misfits), bool)
         fits[[row.number - 1 for row in misfits]] = False
         all_heights = np.ones(len(fits), np.int64)
         all_heights[fits] = heights
+        all_heights[~fits] += [row.text.count("\n") for row in misfits]
         lines = line + np.cumsum(all_heights) - all_heights
+        faults = {}
         for row in misfits:
             if row.text.encode().strip(self._padding):
                 message = (
@@ -118,8 +127,9 @@ class DelimitedTable(Table):
                     f"on line {self.header.line} has {row.expected_columns}, split at "
                     f"{self._layout.separator!r}: {row.text[:60]!r}"
                 )
-                raise error(Reason.INVALID_TABLE, message, Position(self.name, int(lines[row.number - 1])))
-        return lines[fits]
+                start = int(lines[row.number - 1])
+                faults[start] = error(Reason.INVALID_TABLE, message, Position(self.name, start))
+        return lines[fits], faults
 
     def _check_unnamed(self, batch: Batch) -> None:
         for index, column in enumerate(batch.columns):
@@ -144,6 +154,15 @@ def _blank_rows(batch: Batch) -> NDArray[np.bool_]:
         if not blank.any():
             break
     return blank
+
+
+def _with_misfits(batch: Batch, blank: NDArray[np.bool_]) -> tuple[Batch, NDArray[np.bool_]]:
+    """Gives each misfit a row in its place, which has no cells but does not count as blank."""
+    lines = list(batch.misfits)
+    places = np.searchsorted(batch.lines, lines)
+    columns = tuple(replace(column, codes=np.insert(column.codes, places, -1)) for column in batch.columns)
+    whole = replace(batch, columns=columns, lines=np.insert(batch.lines, places, lines))
+    return whole, np.insert(blank, places, False)
 
 
 def _blank_batch(like: Batch, lines: NDArray[np.int64]) -> Batch:

@@ -31,7 +31,7 @@ class ParquetTable(Table):
             raise error(Reason.INVALID_TABLE, "the table has no columns", Position(name))
         self.categorical = _pandas_categories(self._file.schema_arrow).intersection(self.columns)
 
-    def _batches(self, chosen: Sequence[int], keep_blank: bool) -> Iterator[Batch]:
+    def _batches(self, chosen: Sequence[int], keep_blank: bool, keep_misfits: bool) -> Iterator[Batch]:
         names = [self.columns[index] for index in chosen]
         size = min(1 << 16, _BATCH_CELLS // max(1, len(names)))
         row = 1

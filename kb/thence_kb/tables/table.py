@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum
 
 import numpy as np
 from numpy.typing import NDArray
 
-from thence.errors import Position, Reason, error, unknown
+from thence.errors import Error, Position, Reason, error, unknown
 from thence_kb.tables.labels import NumberStyle, match_labels
 
 MAX_COLUMNS = 20_000
@@ -60,6 +60,7 @@ class Batch:
     file: str
     columns: tuple[Column, ...]
     lines: NDArray[np.int64]
+    misfits: Mapping[int, Error] = field(default_factory=dict)  # by line; these rows' cells are blank
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -80,7 +81,7 @@ class Batch:
                 label if keep else "" for label, keep in zip(column.labels, used.tolist(), strict=False)
             ]
             columns.append(Column(column.name, *recoded(labels, codes), column.type, column.style))
-        return Batch(self.file, tuple(columns), self.lines[rows])
+        return Batch(self.file, tuple(columns), self.lines[rows], self.misfits)
 
 
 class Table(ABC):
@@ -112,18 +113,21 @@ class Table(ABC):
                 places[name] = at
         return places
 
-    def batches(self, columns: Sequence[int] | None = None, *, keep_blank: bool = False) -> Iterator[Batch]:
+    def batches(
+        self, columns: Sequence[int] | None = None, *, keep_blank: bool = False, keep_misfits: bool = False
+    ) -> Iterator[Batch]:
         """The rows from the first, with all of the columns or the chosen ones. No batch is empty.
 
         In CSV and TSV, empty lines are left out. So are rows of bare separators, unless `keep_blank` asks
         for those above the last filled row, to keep one answer for each row in step with the file. In a
-        table of one column, an empty line is such a row.
+        table of one column, an empty line is such a row. A row of another width than the header is an
+        error, unless `keep_misfits` asks for it to be kept, with its error in the batch.
         """
         chosen = range(len(self.columns)) if columns is None else columns
-        return (batch for batch in self._batches(chosen, keep_blank) if len(batch))
+        return (batch for batch in self._batches(chosen, keep_blank, keep_misfits) if len(batch))
 
     @abstractmethod
-    def _batches(self, chosen: Sequence[int], keep_blank: bool) -> Iterator[Batch]: ...
+    def _batches(self, chosen: Sequence[int], keep_blank: bool, keep_misfits: bool) -> Iterator[Batch]: ...
 
 
 def check_unpacked_size(name: str, size: int, limit: int) -> None:

@@ -141,7 +141,7 @@ def score_table(
     network = context.kb.network(options.network)
     domains = _domains(_states(network, options.targets))
     for table in received_tables(options, requests):
-        total = done + sum(map(len, table.batches([0], keep_blank=True))) if options.count_rows else 0
+        total = done + scoring.count_cases(table) if options.count_rows else 0
         ignore, echo = options.ignored_columns, options.echo_other_columns
         for scores in scoring.score_table(network, table, options.targets, ignore=ignore, echo=echo):
             page = pb.ScoreTableResponse(domains=domains, first_row=done, total_rows=total)

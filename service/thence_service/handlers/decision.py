@@ -84,7 +84,8 @@ def rank_observations(context: Context, request: pb.RankObservationsRequest) -> 
 def decide_table(
     context: Context, requests: Iterator[pb.DecideTableRequest]
 ) -> Iterator[pb.DecideTableResponse]:
-    from thence_kb.decision import cases  # the table readers are slow to import
+    from thence_kb.bayes.scoring import count_cases  # the table readers are slow to import
+    from thence_kb.decision import cases
     from thence_service.handlers.row_streams import received_tables
 
     options = next(requests)
@@ -92,7 +93,7 @@ def decide_table(
     given |= {"ignore": options.ignored_columns, "echo": options.echo_other_columns}
     done = 0
     for table in received_tables(options, requests):
-        total = done + sum(map(len, table.batches([0], keep_blank=True))) if options.count_rows else 0
+        total = done + count_cases(table) if options.count_rows else 0
         for scores in cases.decide_table(diagram, table, **given):
             page = _table_page(diagram, scores)
             page.first_row, page.total_rows = done, total
