@@ -22,9 +22,12 @@ from thence_kb.decision.plan import Plan
 from thence_kb.decision.problem import CHEAP_WORK, Problem
 from thence_kb.decision.requisite import Sight
 from thence_kb.decision.solution import Solution
+from thence_kb.decision.survey import Survey
+from thence_kb.decision.tree import TooDear
 from thence_kb.decision.working import check_listable
 
 _LARGEST_GROUP = 128
+_FEWEST_SURVEYED = 512
 
 
 @dataclass(eq=False)
@@ -116,8 +119,13 @@ def rank(solution: Solution, variables: list[int], decision: int, costs: Mapping
     found: dict[int, Information] = {}
     problem = solution.problem
     if decision == problem.first and not problem.is_forgetful:
-        for plan, group in _shared_plans(solution, variables):
-            found.update(_by_conditioning(solution, plan, group))
+        if survey := _survey(solution, variables):
+            found.update(
+                _by_conditioning(solution, variables, survey.solve_each(variables, solution.findings))
+            )
+        else:
+            for plan, group in _shared_plans(solution, variables):
+                found.update(_by_conditioning(solution, group, _solve_each(solution, plan, group)))
     observations = [found.get(variable) or _alone(solution, variable, decision) for variable in variables]
     for variable, information in zip(variables, observations, strict=True):
         information.cost = costs.get(variable, 0.0)
@@ -129,6 +137,23 @@ def _alone(solution: Solution, variable: int, decision: int) -> Information:
     found = value_of(solution, (variable,), decision)
     policy = partial(_policy_with, solution, (variable,), decision)
     return replace(found, list_outcomes=found.outcomes.__iter__, read_policy=policy)
+
+
+def _survey(solution: Solution, variables: list[int]) -> Survey | None:
+    """One plan for all of the variables, if they are many and the problem allows a cheap one."""
+    problem = solution.problem
+    if len(variables) < _FEWEST_SURVEYED or len(problem.open) > 1 or not problem.graph.utilities:
+        return None
+    observed, watched = problem.sight(solution.findings)
+    sight = Sight(observed, watched.union(variables))
+    needs = problem.needs(sight)
+    if any(needs.scopes.values()):
+        return None
+    most_work = CHEAP_WORK * (1 + len(variables) / _LARGEST_GROUP) + 2 * solution.plan.work
+    try:
+        return Survey(problem.lowered, problem.graph, sight, needs, problem.first, most_work)
+    except TooDear:
+        return None
 
 
 def _shared_plans(solution: Solution, variables: list[int]) -> Iterator[tuple[Plan, list[int]]]:
@@ -147,16 +172,22 @@ def _shared_plans(solution: Solution, variables: list[int]) -> Iterator[tuple[Pl
             groups += group[: len(group) // 2], group[len(group) // 2 :]
 
 
-def _by_conditioning(
-    solution: Solution, plan: Plan, variables: list[int]
-) -> Iterator[tuple[int, Information]]:
-    graph, decision = plan.graph, solution.problem.open[0]
-    counts = graph.shape(variables)
+def _solve_each(solution: Solution, plan: Plan, variables: list[int]) -> Floats:
+    """The kernel's results for each state of each variable."""
+    counts = plan.graph.shape(variables)
     bounds = starts(counts)
     rows = np.tile(solution.findings.states, (bounds[-1], 1))
     everyone = np.arange(len(rows))
     rows[everyone, np.repeat(variables, counts)] = everyone - np.repeat(bounds[:-1], counts)
-    results = plan.solve(rows, solution.findings)
+    return plan.solve(rows, solution.findings)
+
+
+def _by_conditioning(
+    solution: Solution, variables: list[int], results: Floats
+) -> Iterator[tuple[int, Information]]:
+    graph, decision = solution.problem.graph, solution.problem.open[0]
+    counts = graph.shape(variables)
+    bounds = starts(counts)
     masses = results[:, LOG_MASS]
     weights = np.exp(masses - np.repeat(np.maximum.reduceat(masses, bounds[:-1]), counts))
     weights /= np.repeat(np.add.reduceat(weights, bounds[:-1]), counts)

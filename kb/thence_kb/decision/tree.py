@@ -55,6 +55,18 @@ class Tree:
         """Give the focus another table of the same scope."""
         self._leaves[self._focus] = table
 
+    def tour(self) -> list[int]:
+        """The leaves, in an order in which moving the focus through them all takes linear time."""
+        order, waiting = [], [self._focus]
+        while waiting:
+            order.append(node := waiting.pop())
+            waiting += (
+                other
+                for other in self._neighbours[node]
+                if self._towards.get(other) == node and other != self._focus
+            )
+        return [node for node in order if node < len(self._leaves)]
+
     def _outwards(self, leaf: int) -> list[int]:
         """Point every node towards a leaf. Returns them, nearest first."""
         order = [leaf]

@@ -1,0 +1,52 @@
+"""A ranking from one survey, against solving again for each variable."""
+
+import json
+
+import numpy as np
+import pytest
+
+from thence.sources import Source
+from thence_kb.decision import Diagram, information
+from thence_kb.networks import read_model
+
+
+def labelled(table, depth):
+    if not depth:
+        return table.tolist()
+    return {state: labelled(part, depth - 1) for state, part in zip("abc", table, strict=False)}
+
+
+def random_diagram(rng, count):
+    sizes, nodes = [2, 3, 2, *rng.integers(1, 4, count - 3).tolist()], {}
+    for node, size in enumerate(sizes):
+        parents = rng.permutation(node)[: rng.integers(3)].tolist()
+        table = rng.random([*(sizes[parent] for parent in parents), size])
+        table[..., 1:] *= rng.random(table[..., 1:].shape) > 0.2
+        nodes[f"v{node}"] = {
+            "states": list("abc"[:size]),
+            "parents": [f"v{parent}" for parent in parents],
+            "table": labelled(table / table.sum(axis=-1, keepdims=True), len(parents)),
+        }
+    results = labelled(rng.dirichlet([1, 1], (3, 2)), 2)
+    nodes["Act"] = {"options": list("abc"), "parents": ["v2"]}
+    nodes["Result"] = {"states": list("ab"), "parents": ["Act", "v0"], "table": results}
+    nodes["Gain"] = {"parents": ["Result", "v1"], "utility": labelled(rng.integers(-50, 50, (2, 3)), 2)}
+    nodes["Cost"] = {"parents": ["Act", "v1"], "utility": labelled(rng.integers(-9, 9, (3, 3)), 2)}
+    return Diagram(read_model(Source("d.yaml", json.dumps({"nodes": nodes}).encode())))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_survey_agrees_with_a_solve_for_each_variable(seed, monkeypatch):
+    monkeypatch.setattr(information, "_FEWEST_SURVEYED", 1)
+    monkeypatch.setattr(information, "_shared_plans", None)
+    diagram = random_diagram(np.random.default_rng(seed), 12)
+    given = [{}, {"likelihood": {"v1": [0.2, 0, 0.9] if seed % 2 else [1, 1e-200, 0.5]}}, {"do": {"v5": "a"}}]
+    known = {"evidence": {"v2": "a", "v11": "a"}, **given[seed % 3]}
+    ranking = diagram.rank_observations(**known)
+    assert len(ranking.observations) >= 9
+    for found in ranking.observations:
+        alone = diagram.information(found.variables, **known)
+        assert found.value == pytest.approx(alone.value, abs=1e-9)
+        for outcome, expected in zip(found.outcomes, alone.outcomes, strict=True):
+            for part, wanted in zip(outcome, expected, strict=True):
+                assert part == pytest.approx(wanted)
