@@ -41,6 +41,7 @@ class Description:
     nodes: dict[str, Node] = field(repr=False)
     decision_order: list[str]
     is_joint: bool
+    revision: int = field(compare=False)
 
     @property
     def arcs(self) -> list[tuple[str, str]]:
@@ -106,7 +107,12 @@ class ModelMethods(NetworkHandle[Mode]):
 
         def finish(last: pb.DescribeNetworkResponse) -> Description:
             return Description(
-                self.name, last.source, read_nodes(nodes), list(last.decision_order), last.is_joint
+                self.name,
+                last.source,
+                read_nodes(nodes),
+                list(last.decision_order),
+                last.is_joint,
+                last.revision,
             )
 
         request = pb.DescribeNetworkRequest(scope=self._scope(timeout), network=self.name, with_tables=tables)

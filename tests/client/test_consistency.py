@@ -60,6 +60,7 @@ def test_questions_take_an_earlier_revision(client, kb, tmp_path):
     then = ["--server", client.address, "--kb", kb.name, "--revision", 1, "--json"]
     assert json.loads(run("infer", *then).stdout)["marginals"]["Rain"]["yes"] == pytest.approx(0.25)
     assert json.loads(run("probability", "-q", "cloud", *then).stdout)["probabilities"] == {"cloud": 0.25}
+    assert json.loads(run("describe", *then).stdout)[0]["revision"] == 1
     assert run("ask", "wet", *then).exit_code == run("prove", "Wet", *then).exit_code == 0
     assert run("kb", "export", tmp_path / "then", *then).exit_code == 0
     assert "wet" in (tmp_path / "then" / "facts.pl").read_text()
