@@ -29,7 +29,7 @@ _DEFAULT_SECONDS = 30.0
 @click.option("--max-answers", type=click.IntRange(1), default=100, help="By default 100.")
 @click.option("--tstp", is_flag=True, help="Print the proof in TSTP.")
 @click.option("--draw", type=FILE, metavar="FILE", help="Draw the proof as .svg or .dot.")
-@click.option("-q", "--quiet", is_flag=True, help="Print no proof or countermodel.")
+@click.option("--quiet", is_flag=True, help="Print no proof or countermodel.")
 @revision_option
 @timeout_option
 @with_target
