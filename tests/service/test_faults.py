@@ -37,6 +37,16 @@ def test_a_store_that_cannot_grow_loses_nothing(tmp_path):
     assert acknowledged > 2
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+def test_an_upload_with_no_room_is_refused(tmp_path):
+    with Server(tmp_path, "--log-level", "error") as server, server.connect() as client:
+        kb = client.create("kb")
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (3 << 20, 3 << 20))
+        with pytest.raises(thence.LimitExceeded, match="cannot hold the upload"):
+            kb.load(thence.Source("big.pl", b" " * (3 << 20)))
+        assert kb.tell("p.").revision == 1
+
+
 def test_a_postgres_crash_loses_nothing_and_health_shows_it(postgres):
     with running_postgres() as own, Server(own.new_store()) as server:
         with grpc.insecure_channel(server.address) as channel:
