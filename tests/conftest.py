@@ -1,5 +1,6 @@
 import itertools
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +24,9 @@ hypothesis.settings.load_profile("seeded")
 
 for name in [name for name in os.environ if name.startswith("THENCE_") and name != "THENCE_CACHE"]:
     del os.environ[name]
+
+# A shell starts background jobs with Ctrl-C ignored, which the programs under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _numbers = itertools.count()
 
